@@ -1,0 +1,10 @@
+import { existsSync, readFileSync } from "node:fs";
+import { parseEnv } from "node:util";
+
+export type Environment = Record<string, string | undefined>;
+
+/** The process's variables over those of `.env` in the working folder. */
+export function readEnvironment(): Environment {
+  const saved = existsSync(".env") ? parseEnv(new TextDecoder().decode(readFileSync(".env"))) : {};
+  return { ...saved, ...process.env };
+}

@@ -1,0 +1,23 @@
+import { Failure } from "../../gate/errors.ts";
+import { spellInvisible } from "../../gate/invisible.ts";
+
+/** The call itself is wrong: exit code 2. Any other error, like a finding, is exit code 1. */
+export class WrongCall extends Failure {}
+
+/** Prints for a person. Escape sequences and other invisible characters are spelled out, never sent. */
+export function print(text: string): void {
+  process.stdout.write(`${spellInvisible(text)}\n`);
+}
+
+export function printError(text: string): void {
+  process.stderr.write(`${spellInvisible(text)}\n`);
+}
+
+/** Prints one line of JSON, escaping the controls that JSON allows and a terminal would obey. */
+export function printJson(value: unknown): void {
+  const line = JSON.stringify(value).replace(
+    /[\u007f-\u009f\u2028\u2029\p{Bidi_Control}]/gu,
+    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+  process.stdout.write(`${line}\n`);
+}

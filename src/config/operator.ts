@@ -1,0 +1,110 @@
+import { createHmac } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { Failure } from "../gate/errors.ts";
+import { fold } from "../gate/names.ts";
+
+// What the operator sets through the environment, as opposed to what a tenant sets in its config repo.
+
+type Environment = Record<string, string | undefined>;
+
+export function secretVariable(owner: string, name: string): string {
+  return `AIRLOCK_SECRET__${owner}__${name}`.toUpperCase().replaceAll("-", "_");
+}
+
+/** What `secret: NAME` means in this owner's config. */
+export function readSecret(env: Environment, owner: string, name: string): string {
+  // With a doubled separator, owner `a` and name `b__c` would name the variable of owner `a--b`.
+  if (/[-_]{2}|^[-_]/.test(name)) throw new Failure(`the secret name ${name} has a doubled or leading "_"`);
+  const variable = secretVariable(owner, name);
+  const value = env[variable];
+  if (!value) throw new Failure(`the secret ${name} is not set: set ${variable} where Airlock runs`);
+  return value;
+}
+
+/** Signs records and salts hashes. Undefined where neither variable is set, as for offline commands. */
+export function readKey(env: Environment): string | undefined {
+  if (env.AIRLOCK_KEY) return env.AIRLOCK_KEY;
+  return env.WEBHOOK_SECRET
+    ? createHmac("sha256", env.WEBHOOK_SECRET).update("airlock key").digest("hex")
+    : undefined;
+}
+
+export function readApiUrl(env: Environment): string {
+  return env.GHE_HOST ? `${env.GHE_PROTOCOL || "https"}://${env.GHE_HOST}/api/v3` : "https://api.github.com";
+}
+
+export function readConfigRepo(env: Environment): string {
+  return fold(env.AIRLOCK_CONFIG_REPO || "airlock-config");
+}
+
+export function readPrivateHosts(env: Environment): string[] {
+  return list(env.AIRLOCK_ALLOW_PRIVATE_HOSTS);
+}
+
+export function readCredentials(env: Environment): { appId: number; privateKey: string; secret: string } {
+  const missing = [
+    !Number(env.APP_ID) && "APP_ID",
+    !env.PRIVATE_KEY && !env.PRIVATE_KEY_PATH && "PRIVATE_KEY (or PRIVATE_KEY_PATH)",
+    !env.WEBHOOK_SECRET && "WEBHOOK_SECRET",
+    env.WEBHOOK_SECRET === "development" && 'a WEBHOOK_SECRET other than "development", which anyone can guess',
+  ].filter(Boolean);
+  if (missing.length > 0) {
+    throw new Failure(
+      `missing ${missing.join(", ")}.\n` +
+        "Run `airlock setup` to register the GitHub App and write these to .env, or copy them from the App's settings page.",
+    );
+  }
+  return { appId: Number(env.APP_ID), privateKey: readPrivateKey(env), secret: env.WEBHOOK_SECRET ?? "" };
+}
+
+export type Operator = ReturnType<typeof readOperator>;
+
+export function readOperator(env: Environment) {
+  return {
+    ...readCredentials(env),
+    key: readKey(env) ?? "",
+    host: env.HOST || "localhost",
+    port: number(env, "PORT", 3000),
+    logLevel: env.LOG_LEVEL || "info",
+    apiUrl: readApiUrl(env),
+    proxyUrl: env.WEBHOOK_PROXY_URL,
+    databaseUrl: env.DATABASE_URL || "sqlite:./data/airlock.db",
+    owners: list(env.AIRLOCK_OWNERS),
+    configRepo: readConfigRepo(env),
+    privateHosts: readPrivateHosts(env),
+    metricsToken: env.AIRLOCK_METRICS_TOKEN,
+    maxRetentionDays: number(env, "AIRLOCK_MAX_RETENTION_DAYS", Infinity),
+    maxStoredBytes: number(env, "AIRLOCK_MAX_STORED_MB", 10_240) * 2 ** 20,
+    journalDays: number(env, "AIRLOCK_JOURNAL_DAYS", 90),
+  };
+}
+
+/** As in Probot, `PRIVATE_KEY` holds the PEM itself, with real or escaped line breaks, or its base64. */
+function readPrivateKey(env: Environment): string {
+  const given = env.PRIVATE_KEY || readKeyFile(env.PRIVATE_KEY_PATH ?? "");
+  const pem = given.includes("-----") ? given : Buffer.from(given, "base64").toString();
+  if (!pem.includes("PRIVATE KEY-----")) {
+    throw new Failure("the private key is not a PEM: use the .pem file from the App's settings page");
+  }
+  return pem.replaceAll("\\n", "\n");
+}
+
+function readKeyFile(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch {
+    throw new Failure(`PRIVATE_KEY_PATH names ${path}, which cannot be read`);
+  }
+}
+
+function list(value = ""): string[] {
+  return fold(value)
+    .split(/[\s,@]+/)
+    .filter(Boolean);
+}
+
+function number(env: Environment, name: string, preset: number): number {
+  const value = env[name] ? Number(env[name]) : preset;
+  if (!(value >= 0)) throw new Failure(`${name} must be a number, zero or more`);
+  return value;
+}

@@ -1,0 +1,15 @@
+import { hash } from "node:crypto";
+
+/** ASCII only: a Unicode fold would turn the Kelvin sign into `k`, and so one login into another. */
+export function fold(name: string): string {
+  return name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+}
+
+export function sha256(data: string | Uint8Array): string {
+  return hash("sha256", data);
+}
+
+/** Looks up a name from outside, which may be `constructor` or `__proto__`. */
+export function entry<T>(record: Record<string, T>, name: string): T | undefined {
+  return Object.hasOwn(record, name) ? record[name] : undefined;
+}

@@ -1,0 +1,123 @@
+import type { SourceType } from "./delivery.ts";
+
+// The three config files after loading: defaults filled in, keys as users write them, plain JSON.
+// Repos are bare names within the tenant (`agents`), and logins are folded and have no `@`.
+
+export type Lane =
+  | { type: "workflow_dispatch"; repo: string; workflow: string; ref?: string; allow_public: boolean }
+  | { type: "repository_dispatch"; repo: string; event_type: string; allow_public: boolean }
+  | { type: "issue"; repo: string; labels: string[]; allow_public: boolean }
+  | { type: "http"; url: string; secret: string };
+
+export interface HookSource {
+  type: Exclude<SourceType, "github" | "jira">;
+  secret: string;
+}
+
+export interface Classifier {
+  secret: string;
+  no_tools: true;
+  lanes: string[];
+  /** Gets a signed count of the waiting items. */
+  doorbell?: string;
+}
+
+export type Notifier = { type: "gotify"; url: string; secret: string } | { type: "apprise"; url: string };
+
+export interface PrivacyGate {
+  allowed_fields: string[];
+  comment_template?: string;
+  opaque_ids: boolean;
+}
+
+export type Role = "admin" | "maintain" | "write" | "triage" | "read" | "none" | "external";
+
+export interface JiraDriver {
+  type: "jira-poll";
+  name: string;
+  connection: { base_url: string; api_url?: string; email: string; secret: string };
+  /** `owner/name`, unlike every other repo here. */
+  repo: string;
+  queries: string[];
+  interval_seconds: number;
+  commands: string[];
+  role_map: Record<string, Role>;
+  privacy_gate: PrivacyGate;
+  same_trust_boundary: boolean;
+}
+
+/** airlock.yml */
+export interface Settings {
+  quarantine: { repo: string; retention_days: number };
+  settle_seconds: number;
+  paused: boolean;
+  /** Folded bare names, where `*` stands for any run of characters. */
+  repos: string[];
+  /** By folded bare repo name. */
+  trackers: Record<string, string>;
+  lanes: Record<string, Lane>;
+  sources: Record<string, HookSource>;
+  classifiers: Record<string, Classifier>;
+  notify: Notifier[];
+  poll: { input_drivers: JiraDriver[] };
+}
+
+export interface Names {
+  logins: string[];
+  /** Numeric ids as text, Cairn's `actor_ids` and Jira's `account_ids`. Compared exactly. */
+  ids: string[];
+}
+
+export interface TrustedActors extends Names {
+  allow_all: boolean;
+  teams: string[];
+  contributors: string[];
+  /** Jira project role names, or the roles that they map to. Folded. */
+  roles: string[];
+  match: "sender" | "author" | "both";
+  bots_may_promote: boolean;
+}
+
+export interface SourceTrust {
+  trusted_actors: TrustedActors;
+  ignored: Names;
+  blocked: Names;
+}
+
+/** trust.yml, by source name. A source with no entry trusts no one. */
+export type Trust = Record<string, SourceTrust>;
+
+export type Action = { queue: string; once?: boolean } | { drop: true } | { quarantine: true };
+
+export interface Rule {
+  id: string;
+  expr: string;
+  action: Action;
+}
+
+export type Params = Record<string, string | number | boolean | string[] | number[]>;
+
+/** rules.yml */
+export interface Routing {
+  params: Params;
+  rules: Rule[];
+  default_action: Action;
+}
+
+/** What GitHub says of the names in the `github` entry of trust.yml. */
+export interface Directory {
+  /** The id that each login had when first loaded; null if there was no such account. */
+  pins: Record<string, string | null>;
+  /** Member ids by team slug. */
+  teams: Record<string, string[]>;
+}
+
+export interface Config {
+  settings: Settings;
+  trust: Trust;
+  routing: Routing;
+  /** The commit that it was read at. Absent offline. */
+  sha?: string;
+  /** Absent offline, where logins count by name alone and teams have no members. */
+  directory?: Directory;
+}

@@ -1,0 +1,85 @@
+import type { Subject } from "./delivery.ts";
+import type { Fault } from "./rules.ts";
+
+export const HOLD_REASONS = [
+  "untrusted_actor",
+  "rule_fault",
+  "rule_action",
+  "changed_during_review",
+  "rate_limited",
+  "paused",
+] as const;
+export type HoldReason = (typeof HOLD_REASONS)[number];
+
+export type DropReason = "rule_action" | "ignored" | "blocked" | "unwatched_repo" | "repeat";
+
+/** `.actor` of the envelope. */
+export interface Actor {
+  sender: string | null;
+  author: string | null;
+  sender_trusted: boolean | null;
+  author_trusted: boolean | null;
+  trusted: boolean | null;
+}
+
+/** `.release` of the envelope. */
+export interface Release {
+  /** `human:LOGIN` or `classifier:NAME`. */
+  by: string;
+  at: string;
+}
+
+export interface OrderComment {
+  id: string;
+  author: string | null;
+  author_trusted: boolean | null;
+  body: string;
+}
+
+export interface WorkOrder {
+  version: 1;
+  id: string;
+  lane: string;
+  source: string;
+  kind: string;
+  subject: Pick<Subject, "type" | "key" | "repo" | "number" | "url"> & { head_sha: string | null };
+  tracker: string | null;
+  content: {
+    title: string;
+    body: string;
+    comments: OrderComment[];
+    sha256: string;
+    hidden_text_removed: boolean;
+    truncated: boolean;
+  };
+  actor: Pick<Actor, "sender" | "author">;
+  author_trusted: boolean | null;
+  released_by: string | null;
+  authorized_by: { rule: string | null; config_sha: string | null };
+  event?: object;
+}
+
+/** How a decision came about, in our own words and the config's: it holds no outside text. */
+export interface Trace {
+  /** The entry of trust.yml that matched, such as `trusted_actors.teams: maintainers`. */
+  senderEntry: string | null;
+  authorEntry: string | null;
+  /** How many rules decided "no" before evaluation ended; null if the delivery never reached them. */
+  passed: number | null;
+}
+
+interface Decided {
+  actor: Actor;
+  /** The rule that matched or faulted; null for the default action, or if no rule ran. */
+  rule: string | null;
+  trace: Trace;
+}
+
+export type Decision = Decided &
+  (
+    | { disposition: "routed"; lane: string; order: WorkOrder; once: boolean; promotion: boolean }
+    | { disposition: "dropped"; reason: DropReason }
+    /** `lane` is where it would have gone. */
+    | { disposition: "quarantined"; reason: Exclude<HoldReason, "rule_fault">; lane: string | null }
+    | { disposition: "faulted"; reason: "rule_fault"; fault: Fault }
+  );

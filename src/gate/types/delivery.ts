@@ -1,0 +1,103 @@
+export type SourceType = "github" | "gitea" | "cairn" | "generic" | "stripe" | "slack" | "jira";
+
+/** Someone named by a verified body. A missing, `ghost` or wrong-typed actor is `null` instead. */
+export interface Account {
+  /** The login on a forge; the actor id on Cairn; the account id on Jira. */
+  login: string;
+  /** The id that outlives a rename, as text. Cairn and Jira repeat `login` here. */
+  id: string | null;
+  bot: boolean;
+  /** Jira only: the project role names, and the role that they map to. */
+  roles?: string[];
+}
+
+export interface Edit {
+  by: Account | null;
+  at: number;
+}
+
+/** What an approval covers. */
+export interface Wording {
+  /** Empty for a comment. */
+  title: string;
+  body: string;
+  /** The head commit of a pull request, where the event names it. */
+  headSha: string | null;
+}
+
+/** One version of one part of a thread. All times are epoch milliseconds. */
+export interface Text extends Wording {
+  /** `head` for the thread's own title and body; otherwise such as `comment:17` or `review:4`. */
+  part: string;
+  /** How the body is shown to its readers, which decides what in it is hidden from them. */
+  format: "markdown" | "plain";
+  author: Account | null;
+  /** The signed time at which the text read like this. */
+  at: number;
+  /** The changes to this text that the delivery tells of. Writing it in the first place is none. */
+  edits: Edit[];
+  /** What it read before, if this very event changed it. */
+  before?: Wording;
+  /** This event deleted it. */
+  deleted?: true;
+}
+
+/** `.subject` of the envelope. A comment's subject is its thread. */
+export interface Subject {
+  type: "issue" | "pull_request" | "discussion" | "artifact" | "event";
+  action: string | null;
+  /** Such as `github:acme/widgets#12`. Never free text: it goes into issue titles. */
+  key: string;
+  /** `owner/name`. */
+  repo: string | null;
+  number: number | null;
+  url: string | null;
+  title: string | null;
+  /** The label that this event changed. */
+  label: string | null;
+  /** The slash command that opens a new comment, such as `/triage`. */
+  command: string | null;
+}
+
+/** What a source read from a delivery. Plain JSON, and stored with held items. */
+export interface Facts {
+  /** The source's name in the config. */
+  source: string;
+  type: SourceType;
+  /** The sender's id for the delivery. Unsigned on most sources. */
+  id: string;
+  /** Equal for replays of one event and for nothing else. Work order ids derive from it. */
+  fingerprint: string;
+  /** The event name. */
+  kind: string;
+  /** The signed time of the event. */
+  at: number;
+  /** Names the thread within the tenant by source and ids, so that it outlives renames. */
+  thread: string;
+  subject: Subject;
+  sender: Account | null;
+  /** The thread's head, then the comment or review if the event is about one. */
+  texts: [Text] | [Text, Text];
+  /** The text comes from a private repo, or from Jira with the privacy gate off. */
+  private: boolean;
+  /** The event closes, merges, locks, deletes or transfers the thread. */
+  ends: boolean;
+  /**
+   * A poll driver's NormalizedEvent, which rides in the work order. Its texts were read after the event,
+   * so their `edits` run up to that read, and the last text's body is the order's `content.body`.
+   */
+  event?: object;
+}
+
+/** The request as rules may see it. */
+export interface Raw {
+  /** Lower-case names, without signatures or credentials. */
+  headers: Record<string, string>;
+  /** The body's length in bytes. */
+  size: number;
+  payload: unknown;
+}
+
+export interface Delivery extends Facts {
+  raw: Raw;
+}
