@@ -1,0 +1,35 @@
+import { Octokit } from "@octokit/rest";
+import { readApiUrl } from "../../config/operator.ts";
+import type { Environment } from "./environment.ts";
+import { WrongCall } from "./terminal.ts";
+
+const TIMEOUT_MS = 30_000;
+
+export function readToken(env: Environment): string {
+  const token = env.GITHUB_TOKEN?.trim() || env.GH_TOKEN?.trim();
+  if (token) return token;
+  throw new WrongCall(
+    "this command acts as you on GitHub and needs your token in GITHUB_TOKEN or GH_TOKEN.\n" +
+      "With the GitHub CLI: export GITHUB_TOKEN=$(gh auth token). Or make one under Settings > Developer settings.",
+  );
+}
+
+/** Acts as the person who runs the command. */
+export function maintainerClient(env: Environment): Octokit {
+  return createClient(env, readToken(env));
+}
+
+export function createClient(env: Environment, token?: string): Octokit {
+  // Octokit would print every failed request, expected 404s included, around the terminal's guard.
+  const quiet = () => {};
+  return new Octokit({
+    auth: token,
+    baseUrl: readApiUrl(env),
+    userAgent: "airlock",
+    log: { debug: quiet, info: quiet, warn: quiet, error: quiet },
+    request: {
+      fetch: (url: string, init: RequestInit) =>
+        fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) }),
+    },
+  });
+}
