@@ -1,0 +1,35 @@
+import type { PrivacyGate } from "../types/config.ts";
+import { slotsOf } from "./template.ts";
+
+export const DEFAULT_FIELDS = ["summary", "issue_type", "priority", "labels"];
+
+/** The field names that a driver can read. A trailing `_N` stands for a number. */
+export const KNOWN_FIELDS = [...DEFAULT_FIELDS, "description", "comment_body", "customfield_N"];
+
+interface Problem {
+  /** Relative to `privacy_gate`. */
+  path: (string | number)[];
+  message: string;
+}
+
+/** Why a gate may not be loaded. */
+export function policyProblems(gate: PrivacyGate, known = KNOWN_FIELDS): Problem[] {
+  const problems: Problem[] = [];
+  for (const [index, field] of gate.allowed_fields.entries()) {
+    const message = fieldProblem(field, known);
+    if (message) problems.push({ path: ["allowed_fields", index], message });
+  }
+  for (const slot of new Set(slotsOf(gate.comment_template ?? ""))) {
+    if (gate.allowed_fields.includes(slot)) continue;
+    const message = `the slot {${slot}} is not in allowed_fields: list the field there, or remove the slot`;
+    problems.push({ path: ["comment_template"], message });
+  }
+  return problems;
+}
+
+function fieldProblem(field: string, known: string[]): string | null {
+  if (/[*?]/.test(field)) return `"${field}" is a wildcard: name each field that may pass`;
+  if (field.endsWith("_N")) return `"${field}" needs the field's number in place of N`;
+  if (known.includes(field.replace(/_\d{1,12}$/, "_N"))) return null;
+  return `unknown field "${field}": the fields are ${known.join(", ")}`;
+}
