@@ -1,0 +1,153 @@
+import { z } from "zod";
+import { Malformed } from "../gate/errors.ts";
+import { fold, sha256 } from "../gate/names.ts";
+import type { Account, Text, Wording } from "../gate/types/delivery.ts";
+import { link, login, prose, readFields, readTime, word, type Reading, type Verified } from "./source.ts";
+
+// GitHub's webhook bodies, which Gitea's follow closely enough to share one reading.
+
+/** What an event name promises of its body. */
+export interface Shape {
+  thread: "issue" | "pull_request" | "discussion";
+  reply?: "comment" | "review" | "review_comment";
+}
+
+const id = z.int().optional().catch(undefined);
+const time = z.unknown().optional();
+const sha = word.nullish();
+const account = z.object({ login, id, type: z.unknown().optional() }).nullish().catch(null);
+const previous = z.object({ from: z.string().nullish() }).nullish();
+
+const threadSchema = z.object({
+  number: z.int().positive(),
+  title: prose,
+  body: prose,
+  user: account,
+  html_url: link,
+  updated_at: time,
+  head: z.object({ sha }).nullish(),
+  pull_request: z.unknown().optional(),
+});
+const replySchema = z.object({ id, body: prose, user: account, updated_at: time, submitted_at: time });
+const eventSchema = z.object({
+  action: word.nullish(),
+  sender: account,
+  repository: z.object({
+    id,
+    full_name: z.string().regex(/^[\w.-]{1,100}\/[\w.-]{1,100}$/),
+    private: z.boolean().nullish(),
+    visibility: z.string().nullish(),
+  }),
+  issue: threadSchema.nullish(),
+  pull_request: threadSchema.nullish(),
+  discussion: threadSchema.nullish(),
+  comment: replySchema.nullish(),
+  review: replySchema.nullish(),
+  thread: z.unknown().optional(),
+  label: z.object({ name: z.string() }).nullish().catch(null),
+  changes: z.object({ title: previous, body: previous, base: z.unknown().optional() }).nullish().catch(null),
+  before: sha.catch(null),
+});
+type Event = z.infer<typeof eventSchema>;
+
+/** The members that tell one event's body from another's. `thread` is a review thread's. */
+const MARKS = ["issue", "pull_request", "discussion", "comment", "review", "thread"] as const;
+const ENDINGS = new Set(["closed", "locked", "deleted", "transferred"]);
+const WRITINGS = new Set(["created", "submitted", "reviewed"]);
+const PUSHES = new Set(["synchronize", "synchronized"]);
+
+export function readForge({ type, source, kind, body, payload, now }: Verified, shape: Shape): Reading {
+  const event = readFields(eventSchema, payload);
+  const { thread, reply } = pickParts(event, shape);
+  const { repository } = event;
+  const action = event.action ?? "";
+  const fingerprint = sha256(body);
+  const headAt = readTime(thread.updated_at);
+  const replyAt = readTime(reply?.updated_at) ?? readTime(reply?.submitted_at);
+  const at = Math.max(headAt ?? 0, replyAt ?? 0) || now;
+
+  const head: Text = {
+    part: "head",
+    format: "markdown",
+    title: thread.title,
+    body: thread.body,
+    headSha: thread.head?.sha ?? null,
+    author: toAccount(thread.user),
+    at: headAt ?? now,
+    edits: [],
+  };
+  const answer: Text | undefined = reply && {
+    part: `${shape.reply}:${reply.id ?? fingerprint.slice(0, 16)}`,
+    format: "markdown",
+    title: "",
+    body: reply.body,
+    headSha: null,
+    author: toAccount(reply.user),
+    at: replyAt ?? now,
+    edits: [],
+  };
+  // A review has no time of its own for an edit, so an edit takes the event's.
+  noteChange(answer ?? head, event, at);
+
+  return {
+    fingerprint,
+    kind,
+    at,
+    thread: `${source}:${repository.id ?? fold(repository.full_name)}:${thread.number}`,
+    subject: {
+      type: thread.pull_request ? "pull_request" : shape.thread,
+      action: action || null,
+      key: `${type}:${repository.full_name}#${thread.number}`,
+      repo: repository.full_name,
+      number: thread.number,
+      url: thread.html_url,
+      title: thread.title,
+      label: event.label?.name ?? null,
+      command: answer && WRITINGS.has(action) ? readCommand(answer.body) : null,
+    },
+    sender: toAccount(event.sender),
+    texts: answer ? [head, answer] : [head],
+    private: repository.private === true || (repository.visibility ?? "public") !== "public",
+    ends: !answer && ENDINGS.has(action),
+  };
+}
+
+/** The event name is not signed: under another name, a comment's body would pass for its issue's. */
+function pickParts(event: Event, shape: Shape) {
+  const replyMark = shape.reply === "review_comment" ? "comment" : shape.reply;
+  const thread = event[shape.thread];
+  const misfit = MARKS.find((mark) => Boolean(event[mark]) !== (mark === shape.thread || mark === replyMark));
+  if (misfit || !thread) {
+    const state = misfit && event[misfit] ? "belongs to another event" : "is missing";
+    throw new Malformed(`the body does not fit its event: ${misfit} ${state}`);
+  }
+  return { thread, reply: (replyMark && event[replyMark]) ?? undefined };
+}
+
+function noteChange(text: Text, { action, changes, before, sender }: Event, at: number): void {
+  let earlier: Partial<Wording> | undefined;
+  if (action === "deleted" && text.part !== "head") text.deleted = true;
+  if (PUSHES.has(action ?? "")) {
+    if (before) earlier = { headSha: before };
+  } else if (action !== "edited") {
+    return;
+  } else if (changes?.title || changes?.body) {
+    earlier = {
+      title: changes.title ? (changes.title.from ?? "") : text.title,
+      body: changes.body ? (changes.body.from ?? "") : text.body,
+    };
+  } else if (changes?.base) {
+    return;
+  }
+  text.edits.push({ by: toAccount(sender), at });
+  if (earlier) text.before = { title: text.title, body: text.body, headSha: text.headSha, ...earlier };
+}
+
+function toAccount(user: Event["sender"]): Account | null {
+  return user ? { login: user.login, id: user.id?.toString() ?? null, bot: user.type === "Bot" } : null;
+}
+
+function readCommand(body: string): string | null {
+  const command = /^\/[a-z][\w-]{0,63}(?!\S)/i.exec(body.trimStart());
+  return command && fold(command[0]);
+}

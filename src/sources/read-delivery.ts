@@ -1,0 +1,70 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { Malformed } from "../gate/errors.ts";
+import { sha256 } from "../gate/names.ts";
+import type { Delivery } from "../gate/types/delivery.ts";
+import { readGithub } from "./github.ts";
+import type { Verified } from "./source.ts";
+
+const MAX_DEPTH = 100;
+
+/** Only what describes the event. A list of credentials to leave out could never be complete. */
+const HARMLESS_HEADER =
+  /^(?:content-(?:type|length)|user-agent|x-request-id|x-(?:[a-z]+-)?(?:event(?:-type|-name|-id)?|delivery)|x-github-(?:hook|enterprise)-(?:id|installation-target-(?:id|type)|host|version)|x-slack-retry-(?:num|reason))$/;
+
+/** The JSON object in a body. The parser's own message is dropped, as it quotes the body. */
+export function parseBody(body: Buffer): unknown {
+  if (nestsTooDeep(body)) throw new Malformed(`the body nests deeper than ${MAX_DEPTH} levels`);
+  let payload: unknown;
+  try {
+    payload = JSON.parse(new TextDecoder().decode(body));
+  } catch {
+    throw new Malformed("the body is not valid JSON: set the webhook's content type to application/json");
+  }
+  if (typeof payload !== "object" || payload === null || Array.isArray(payload)) {
+    throw new Malformed("the body is not a JSON object");
+  }
+  return payload;
+}
+
+/** Reads a verified request. Throws `Malformed` if the body does not fit the event name. */
+export function readDelivery(request: Verified): Delivery {
+  const { type, source, headers, body, payload } = request;
+  const reading = readGithub(request);
+  return {
+    source,
+    type,
+    id: safeId(request.id || reading.fingerprint),
+    ...reading,
+    raw: { headers: harmless(headers), size: body.length, payload },
+  };
+}
+
+/** Hashed rather than trimmed, so that two ids stay two. */
+function safeId(id: string): string {
+  return /^\w[\w.-]{0,127}$/.test(id) ? id : sha256(id);
+}
+
+function harmless(headers: IncomingHttpHeaders): Record<string, string> {
+  const kept: Record<string, string> = {};
+  for (const name in headers) {
+    const value = headers[name];
+    if (typeof value === "string" && HARMLESS_HEADER.test(name)) kept[name] = value;
+  }
+  return kept;
+}
+
+/** Runs before the parser, which would spend seconds and a gigabyte on 25 MB of brackets. */
+function nestsTooDeep(body: Buffer): boolean {
+  let depth = 0;
+  for (let at = 0; at < body.length; at++) {
+    const byte = body[at];
+    if (byte === 0x22) {
+      for (at++; at < body.length && body[at] !== 0x22; at++) if (body[at] === 0x5c) at++;
+    } else if (byte === 0x5b || byte === 0x7b) {
+      if (++depth > MAX_DEPTH) return true;
+    } else if (byte === 0x5d || byte === 0x7d) {
+      depth--;
+    }
+  }
+  return false;
+}
