@@ -40,6 +40,8 @@ export interface Text extends Wording {
   before?: Wording;
   /** This event deleted it. */
   deleted?: true;
+  /** Only its start: the rest was too long to show for review. */
+  cut?: true;
 }
 
 /** `.subject` of the envelope. A comment's subject is its thread. */

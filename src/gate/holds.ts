@@ -1,0 +1,73 @@
+import { isStale, ownText, versionOf } from "./history.ts";
+import { sha256 } from "./names.ts";
+import type { Facts, Text } from "./types/delivery.ts";
+import type { HeldItem, History, Item } from "./types/history.ts";
+
+export type Hold = Pick<Item, "reason" | "actor" | "rule" | "lane" | "fault" | "note">;
+
+/**
+ * The item that holding this text adds, if it tells a reviewer something new, and the items that it replaces.
+ * `salt` sets apart two holds of one delivery for one reason.
+ */
+export function holdText(text: Text, facts: Facts, hold: Hold, history: History, salt = "") {
+  const { before: _before, ...bare } = text;
+  const item: Item = {
+    ...hold,
+    id: sha256(`${facts.source} ${facts.fingerprint} ${text.part} ${hold.reason} ${salt}`).slice(0, 16),
+    facts: { ...factsOf(facts), texts: [bare] },
+    version: versionOf(text),
+  };
+  const stale = isStale(text, history);
+  const others = history.held.filter(({ part }) => part === text.part);
+  const same = others.filter(({ version }) => version === item.version);
+  const handled = history.parts.get(text.part)?.handled;
+
+  // Beside the event's own text, the thread's head needs review only if no one has dealt with it yet.
+  const alongside = text.part !== ownText(facts).part;
+  const old =
+    hold.reason === "untrusted_actor" || (hold.reason === "rule_action" && alongside)
+      ? handled === item.version ||
+        (stale && handled !== undefined) ||
+        (text.part !== "head" && text.body === "")
+      : same.some(({ cause }) => hold.reason === "rule_action" || cause === summarise(item).cause);
+  if (old || text.deleted) return null;
+
+  // Of one version, an item that knows its lane or its fault says more than one that does not.
+  const replaced = others.filter((other) =>
+    same.includes(other) ? other.reason === "untrusted_actor" || other.reason === "rule_action" : !stale,
+  );
+  return { item, replaced, stale };
+}
+
+export function summarise({ id, reason, version, lane, facts }: Item): HeldItem {
+  const { action, label, command } = facts.subject;
+  const event = lane ?? (reason === "rule_fault" ? `${action} ${label}` : "");
+  return {
+    id,
+    reason,
+    version,
+    lane,
+    part: facts.texts[0].part,
+    cause: sha256(`${reason} ${event} ${command}`).slice(0, 12),
+  };
+}
+
+/** Without whatever else the object carries, such as a delivery's payload. */
+export function factsOf(facts: Facts): Facts {
+  const { source, type, id, fingerprint, kind, at, thread, subject, sender, texts, ends, event } = facts;
+  return {
+    source,
+    type,
+    id,
+    fingerprint,
+    kind,
+    at,
+    thread,
+    subject,
+    sender,
+    texts,
+    private: facts.private,
+    ends,
+    event,
+  };
+}

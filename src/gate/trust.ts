@@ -1,0 +1,130 @@
+import { entry, fold } from "./names.ts";
+import type { Config, Directory, Names, SourceTrust } from "./types/config.ts";
+import type { Account, SourceType } from "./types/delivery.ts";
+
+export interface Standing {
+  /** `own_text` is trusted as a writer, but cannot take an outsider's text anywhere or give a verdict. */
+  level: "blocked" | "trusted" | "own_text" | "none";
+  ignored: boolean;
+  /** The entry of trust.yml that decided. */
+  entry: string | null;
+}
+
+/** One source's entry of trust.yml, ready for look-ups. */
+export interface Roster {
+  allowAll: boolean;
+  match: "sender" | "author" | "both";
+  standing: (account: Account | null) => Standing;
+}
+
+type Lookup = (account: Account) => string | undefined;
+
+const NOBODY: Standing = { level: "none", ignored: false, entry: null };
+const NO_ONE: Roster = { allowAll: false, match: "sender", standing: () => NOBODY };
+const rosters = new WeakMap<Config, Map<string, Roster>>();
+
+export function hasActors(type: SourceType): boolean {
+  return type !== "generic" && type !== "stripe" && type !== "slack";
+}
+
+export function rosterOf(config: Config, source: string): Roster {
+  let bySource = rosters.get(config);
+  if (!bySource) {
+    const directoryOf = (name: string) => (name === "github" ? config.directory : undefined);
+    bySource = new Map(
+      Object.entries(config.trust).map(([name, trust]) => [name, index(trust, directoryOf(name))]),
+    );
+    rosters.set(config, bySource);
+  }
+  return bySource.get(source) ?? NO_ONE;
+}
+
+export function trustsWriter(roster: Roster, account: Account | null): boolean {
+  const { level } = roster.standing(account);
+  return level === "trusted" || level === "own_text";
+}
+
+export function mayGiveVerdict(config: Config, account: Account | null): boolean {
+  const roster = rosterOf(config, "github");
+  const { level, ignored } = roster.standing(account);
+  return account !== null && level === "trusted" && !ignored && !(roster.allowAll && account.bot);
+}
+
+function index({ trusted_actors: trusted, ignored, blocked }: SourceTrust, directory?: Directory): Roster {
+  // A name counts only on the account that it was pinned to, so claiming a freed login gains nothing.
+  const pinned = (lookup: Lookup): Lookup => {
+    if (!directory) return lookup;
+    return (account) =>
+      account.id !== null && entry(directory.pins, fold(account.login)) === account.id
+        ? lookup(account)
+        : undefined;
+  };
+  const pinnedIds = blocked.logins.flatMap((login) => (directory && entry(directory.pins, login)) ?? []);
+  const isBlocked = first([...byNames("blocked", blocked), byId("blocked.logins, by pinned id", pinnedIds)]);
+  const isIgnored = first(byNames("ignored", ignored));
+  const isContributor = pinned(byLogin("trusted_actors.contributors", trusted.contributors));
+  const isListed = first([
+    pinned(byLogin("trusted_actors.logins", trusted.logins)),
+    byId("trusted_actors.ids", trusted.ids),
+    ...trusted.teams.map((team) =>
+      byId(`trusted_actors.teams (${team})`, (directory && entry(directory.teams, team)) ?? []),
+    ),
+    byRole(trusted.roles),
+  ]);
+
+  function place(account: Account): Omit<Standing, "ignored"> {
+    const block = isBlocked(account);
+    if (block) return { level: "blocked", entry: block };
+    if (trusted.allow_all) return { level: "trusted", entry: "trusted_actors.allow_all" };
+    const listed = isListed(account);
+    if (listed)
+      return { level: account.bot && !trusted.bots_may_promote ? "own_text" : "trusted", entry: listed };
+    const contributor = isContributor(account);
+    return contributor ? { level: "own_text", entry: contributor } : NOBODY;
+  }
+
+  return {
+    allowAll: trusted.allow_all,
+    match: trusted.match,
+    standing(account) {
+      if (!account)
+        return trusted.allow_all
+          ? { ...NOBODY, level: "trusted", entry: "trusted_actors.allow_all" }
+          : NOBODY;
+      const { level, entry: found } = place(account);
+      const ignore = level === "blocked" ? undefined : isIgnored(account);
+      return { level, ignored: ignore !== undefined, entry: ignore ?? found };
+    },
+  };
+}
+
+function byNames(list: string, names: Names): Lookup[] {
+  return [byLogin(`${list}.logins`, names.logins), byId(`${list}.ids`, names.ids)];
+}
+
+function byLogin(list: string, logins: string[]): Lookup {
+  const known = new Set(logins);
+  return ({ login }) => (known.size > 0 && known.has(fold(login)) ? `${list}: ${fold(login)}` : undefined);
+}
+
+function byId(list: string, ids: string[]): Lookup {
+  const known = new Set(ids);
+  return ({ id }) => (id !== null && known.has(id) ? `${list}: ${id}` : undefined);
+}
+
+function byRole(roles: string[]): Lookup {
+  return (account) => {
+    const role = account.roles?.map(fold).find((name) => roles.includes(name));
+    return role && `trusted_actors.roles: ${role}`;
+  };
+}
+
+function first(lookups: Lookup[]): Lookup {
+  return (account) => {
+    for (const lookup of lookups) {
+      const found = lookup(account);
+      if (found) return found;
+    }
+    return undefined;
+  };
+}
