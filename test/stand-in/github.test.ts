@@ -1,0 +1,154 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+import { Octokit } from "@octokit/rest";
+import { Webhooks } from "@octokit/webhooks";
+import { ProbotOctokit } from "probot";
+import { startGitHub, type GitHub } from "../support/github/index.ts";
+
+const log = { debug() {}, info() {}, warn() {}, error() {} };
+const secrets = { owner: "acme", repo: "secrets" };
+let github: GitHub;
+let now: number;
+let received: any[];
+
+const receiver = createServer((request, response) => {
+  void text(request).then(async (body) => {
+    const signature = request.headers["x-hub-signature-256"] as string;
+    const signed = await new Webhooks({ secret: github.env.WEBHOOK_SECRET }).verify(body, signature);
+    received.push({ event: request.headers["x-github-event"], ...JSON.parse(body) });
+    response.writeHead(signed ? 202 : 401).end("thanks");
+  });
+});
+
+function app(org?: string) {
+  const installation = org ? { installationId: github.org(org).installation } : {};
+  const auth = { appId: github.app.id, privateKey: github.env.PRIVATE_KEY, ...installation };
+  const off = { enabled: false };
+  return new ProbotOctokit({ auth, baseUrl: github.apiUrl, retry: off, throttle: off, log } as any);
+}
+
+const status = (call: Promise<{ status: number }>) =>
+  call.catch((error) => error).then(({ status }) => status);
+
+beforeAll(() => once(receiver.listen(0, "127.0.0.1"), "listening"));
+afterAll(() => void receiver.close());
+beforeEach(async () => {
+  now = Date.parse("2027-01-01T00:00:00.400Z");
+  received = [];
+  github = await startGitHub({ orgs: { acme: {}, other: { admins: ["bo"] } }, now: () => now });
+  await github.as("ada").createRepo("acme/widgets");
+  await github.as("ada").createRepo("acme/secrets", { visibility: "private", files: { "a/b.yml": "é" } });
+  github.webhookUrl = `http://127.0.0.1:${(receiver.address() as any).port}/`;
+});
+afterEach(() => github.close());
+
+test("a person's action sends a signed webhook, and GraphQL knows the edit", async () => {
+  const pull = await github.as("newcomer").openPull("acme/widgets", { title: "One" });
+  now += 5000;
+  expect(await github.as("eve").edit(pull, { title: "Two", body: "x" })).toMatchObject({
+    status: 202,
+    body: "thanks",
+  });
+  const { pull_request, changes } = received.at(-1);
+  expect(changes.title).toEqual({ from: "One" });
+  expect(pull_request.updated_at).toBe("2027-01-01T00:00:05Z");
+
+  const query = `query($id: ID!) { node(id: $id) { ...on Comment { lastEditedAt editor { login } }
+    ...on PullRequest { headRefOid timelineItems(last: 1, itemTypes: [RENAMED_TITLE_EVENT]) {
+      nodes { ...on RenamedTitleEvent { actor { ...on User { databaseId } } } } } } } }`;
+  expect(await app("acme").graphql(query, { id: pull_request.node_id })).toEqual({
+    node: {
+      lastEditedAt: "2027-01-01T00:00:05Z",
+      editor: { login: "eve" },
+      headRefOid: pull.sha,
+      timelineItems: { nodes: [{ actor: { databaseId: github.user("eve").id } }] },
+    },
+  });
+  await expect(app("acme").graphql(`{ user(login: "nobody") { databaseId } }`)).rejects.toMatchObject({
+    data: { user: null },
+    errors: [{ type: "NOT_FOUND" }],
+  });
+});
+
+test("a token reaches only its own repos, with its own permissions", async () => {
+  const read = (client: any) => status(client.rest.repos.getContent({ ...secrets, path: "a/b.yml" }));
+  const user = (login: string) => new Octokit({ auth: github.token(login), baseUrl: github.apiUrl, log });
+  expect(await Promise.all([app("acme"), app("other"), user("ada"), user("bo")].map(read))).toEqual([
+    200, 404, 200, 404,
+  ]);
+  github.app.permissions.issues = "read";
+  expect(await status(app("acme").rest.issues.create({ ...secrets, title: "t" }))).toBe(403);
+});
+
+test("the 81st write of a minute is refused until the clock moves, and the App hears of its own writes", async () => {
+  const client = app("acme");
+  const write = () => status(client.rest.issues.create({ ...secrets, title: "t" }));
+  for (let count = 0; count < 80; count++) await write();
+  expect([await write(), github.rateLimitRefusals]).toEqual([403, 1]);
+  now += 60_000;
+  expect(await write()).toBe(201);
+  await github.idle();
+  expect(received.filter(({ sender }) => sender.login === "airlock[bot]")).toHaveLength(81);
+  const listed = await client.paginate(client.rest.issues.listForRepo, secrets);
+  expect([listed.length, listed[0]!.number]).toEqual([81, 81]);
+});
+
+test.each([
+  [{ status: 502 }, 0],
+  [{ retryAfter: 3 }, 0],
+  [{ drop: true, after: true }, 1],
+])("the fault %j spoils one answer and leaves %i issues", async (fault, left) => {
+  github.fail({ method: "POST", path: "/issues", times: 1, ...fault });
+  expect(await status(app("acme").rest.issues.create({ ...secrets, title: "t" }))).toBeGreaterThan(400);
+  expect(github.issues("acme/secrets")).toHaveLength(left);
+  expect(await status(app("acme").rest.issues.create({ ...secrets, title: "t" }))).toBe(201);
+});
+
+test("a lost delivery is in the log, under an id above 2^53, and can be asked for again", async () => {
+  github.lose();
+  await github.as("eve").openIssue("acme/widgets");
+  github.resume();
+  const [lost] = (await app().rest.apps.listWebhookDeliveries()).data;
+  expect([lost!.status_code, String(lost!.id), received]).toEqual([0, "3800000000000000001", []]);
+  await app().rest.apps.redeliverWebhookDelivery({ delivery_id: lost!.id });
+  await github.idle();
+  expect(received).toMatchObject([{ event: "issues", action: "opened" }]);
+});
+
+test("held and built deliveries arrive only when sent", async () => {
+  const [built] = github.build(() => github.as("eve").openIssue("acme/widgets"));
+  github.hold();
+  await github.as("eve").comment("acme/widgets#1", "hello");
+  expect(received).toEqual([]);
+  for (const delivery of [...github.takeHeld(), built!]) await github.send(delivery);
+  expect(received.map(({ event }) => event)).toEqual(["issue_comment", "issues"]);
+});
+
+test("a fork's files are readable at its head, and a merge changes the branch's ETag", async () => {
+  const pull = await github.as("eve").openPull("acme/secrets", { files: { "c.yml": "new" } });
+  const { rest } = app("acme");
+  expect(await status(rest.repos.getContent({ ...secrets, path: "c.yml", ref: pull.sha }))).toBe(200);
+  const head = { ...secrets, ref: "heads/main" };
+  const headers = { "if-none-match": (await rest.git.getRef(head)).headers.etag };
+  expect(await status(rest.git.getRef({ ...head, headers }))).toBe(304);
+  await github.as("ada").merge(pull);
+  expect(await status(rest.git.getRef({ ...head, headers }))).toBe(200);
+  expect(github.files("acme/secrets")).toEqual({ "a/b.yml": "é", "c.yml": "new" });
+});
+
+test("a workflow takes only the inputs that it declares", async () => {
+  const workflow = "on: { workflow_dispatch: { inputs: { work_order: {} } } }";
+  await github.as("ada").commit("acme/secrets", { ".github/workflows/code.yml": workflow });
+  const dispatch = (inputs: any) =>
+    status(
+      app("acme").rest.actions.createWorkflowDispatch({
+        ...secrets,
+        workflow_id: "code.yml",
+        ref: "main",
+        inputs,
+      }),
+    );
+  expect([await dispatch({ other: "1" }), await dispatch({ work_order: '{"id":"a"}' })]).toEqual([422, 204]);
+  expect(github.orders()).toEqual([{ id: "a" }]);
+});

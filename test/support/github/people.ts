@@ -1,0 +1,160 @@
+import * as git from "./git.ts";
+import { installationJson, teamJson, userJson } from "./shapes.ts";
+import type { Comment, Files, Org, Thread, Visibility, World } from "./state.ts";
+import * as threads from "./threads.ts";
+import type { Answer, Delivery, Webhooks } from "./webhooks.ts";
+
+type ThreadRef = string | { ref: string };
+type CommentRef = number | { id: number };
+type Opening = threads.Wording & { labels?: string[] };
+
+/** The answer to an action's webhook; to the last one, where it caused several. */
+export type Outcome<T = object> = Answer & T & { answers: Answer[]; deliveries: Delivery[] };
+
+const ofThread = ({ ref, number, id, pull }: Thread) => ({ ref, number, id, sha: pull?.sha });
+const ofComment = ({ id, thread }: Comment) => ({ id, ref: thread.ref });
+
+/** What one person can do. Nobody's rights are checked, since Airlock must not rely on them. */
+export function person(world: World, webhooks: Webhooks, login: string) {
+  const me = world.user(login);
+
+  /** The state has changed by the time the action returns its promise. */
+  function action<A extends unknown[], T>(change: (...args: A) => T) {
+    return (...args: A) => {
+      const [result, deliveries] = webhooks.catch(() => change(...args));
+      return webhooks.post(deliveries).then((answers) => {
+        return { status: 0, body: "", ...answers.at(-1), ...result, answers, deliveries } as Outcome<
+          T extends object ? T : object
+        >;
+      });
+    };
+  }
+
+  function onThread<A extends unknown[], T>(change: (thread: Thread, ...args: A) => T) {
+    return action((target: ThreadRef, ...args: A) => {
+      const thread = world.thread(target);
+      const result = change(thread, ...args);
+      return { ...ofThread(thread), ...result };
+    });
+  }
+
+  function open(type: Thread["type"]) {
+    return action((repo: string, given: Opening = {}) =>
+      ofThread(
+        threads.openThread(world, world.repo(repo), me, type, { body: "It does not turn.", ...given }),
+      ),
+    );
+  }
+
+  function membership(change: "added" | "removed") {
+    return action((team: string, login: string) => {
+      const [owner, slug] = team.split("/") as [string, string];
+      const [org, member] = [world.org(owner), world.user(login)];
+      if (!org.teams.has(slug)) org.teams.set(slug, { id: world.nextId(), members: new Set() });
+      const { id, members } = org.teams.get(slug)!;
+      members[change === "added" ? "add" : "delete"](member);
+      if (change === "added" && !org.members.has(member)) org.members.set(member, "member");
+      world.emit("membership", org, null, me, () => {
+        return { action: change, scope: "team", member: userJson(member), team: teamJson(id, slug) };
+      });
+    });
+  }
+
+  function announceInstallation(org: Org, action: string) {
+    world.emit("installation", org, null, me, () => ({ action, installation: installationJson(world, org) }));
+  }
+
+  return {
+    createRepo: action((name: string, given: { visibility?: Visibility; files?: Files } = {}) => {
+      const [owner, bare] = name.split("/") as [string, string];
+      const repo = git.createRepo(world, world.org(owner), bare, given.visibility ?? "public");
+      world.emit("repository", repo.org, repo, me, () => ({ action: "created" }));
+      return { sha: given.files && git.commitTo(world, repo, me, repo.defaultBranch, given.files).sha };
+    }),
+    setVisibility: action((name: string, visibility: Visibility) => {
+      const repo = world.repo(name);
+      repo.visibility = visibility;
+      const action = visibility === "public" ? "publicized" : "privatized";
+      world.emit("repository", repo.org, repo, me, () => ({ action }));
+    }),
+    renameRepo: action((name: string, to: string) => {
+      const repo = world.repo(name);
+      const changes = { repository: { name: { from: repo.name } } };
+      repo.name = to;
+      // The old name stays in the map, as GitHub goes on answering to it.
+      world.repos.set(`${repo.org.login}/${to}`.toLowerCase(), repo);
+      world.emit("repository", repo.org, repo, me, () => ({ action: "renamed", changes }));
+    }),
+    commit: action((name: string, files: Files, branch?: string) => {
+      const repo = world.repo(name);
+      return { sha: git.commitTo(world, repo, me, branch ?? repo.defaultBranch, files).sha };
+    }),
+
+    openIssue: open("Issue"),
+    openDiscussion: open("Discussion"),
+    openPull: action((name: string, given: Opening & { files?: Files; fork?: boolean } = {}) => {
+      const repo = world.repo(name);
+      const { files = { "change.txt": "one" }, fork = !repo.org.members.has(me) } = given;
+      const base = git.findCommit(repo) ?? git.makeCommit(world, repo, undefined, {});
+      repo.branches.set(repo.defaultBranch, base.sha);
+      const head = git.makeCommit(world, repo, base, files);
+      const branch = `change-${repo.threads.length + 1}`;
+      if (!fork) git.moveBranch(world, repo, me, branch, head);
+      const pull = {
+        branch,
+        sha: head.sha,
+        base: repo.defaultBranch,
+        baseSha: base.sha,
+        fork,
+        merged: false,
+      };
+      return ofThread(threads.openThread(world, repo, me, "PullRequest", { body: "A fix.", ...given, pull }));
+    }),
+    push: onThread((thread, files: Files = { "change.txt": String(world.nextId()) }) => {
+      const { repo, pull } = thread;
+      const commit = git.makeCommit(world, repo, repo.commits.get(pull!.sha), files);
+      if (pull!.fork) git.moveHead(world, thread, me, commit);
+      else git.moveBranch(world, repo, me, pull!.branch, commit);
+    }),
+    merge: onThread((thread) => ({ sha: git.merge(world, thread, me).sha })),
+
+    edit: onThread((thread, wording: threads.Wording) => threads.editThread(world, thread, me, wording)),
+    label: onThread((thread, ...names: string[]) => {
+      for (const name of names) threads.setLabel(world, thread, me, name, true);
+    }),
+    unlabel: onThread((thread, name: string) => threads.setLabel(world, thread, me, name, false)),
+    assign: onThread((thread, who: string = login) => threads.assign(world, thread, me, world.user(who))),
+    close: onThread((thread, reason?: string) => threads.setState(world, thread, me, "closed", reason)),
+    reopen: onThread((thread) => threads.setState(world, thread, me, "open")),
+    lock: onThread((thread) => threads.lock(world, thread, me)),
+
+    comment: onThread((thread, body: string) => ofComment(threads.addComment(world, thread, me, body))),
+    review: onThread((thread, body: string | null, state: string = "commented") =>
+      ofComment(threads.addComment(world, thread, me, body, "PullRequestReview", state)),
+    ),
+    reviewComment: onThread((thread, body: string) =>
+      ofComment(threads.addComment(world, thread, me, body, "PullRequestReviewComment")),
+    ),
+    editComment: action((target: CommentRef, body: string) =>
+      threads.editComment(world, world.comment(target), me, body),
+    ),
+    deleteComment: action((target: CommentRef) => threads.deleteComment(world, world.comment(target), me)),
+
+    addToTeam: membership("added"),
+    removeFromTeam: membership("removed"),
+    removeFromOrg: action((owner: string, login: string) => {
+      const [org, user] = [world.org(owner), world.user(login)];
+      for (const { members } of [org, ...org.teams.values()]) members.delete(user);
+      const membership = { user: userJson(user), role: "member", state: "inactive" };
+      world.emit("organization", org, null, me, () => ({ action: "member_removed", membership }));
+    }),
+    install: action((owner: string, selected: string[] | null = null) => {
+      const org = Object.assign(world.org(owner), { installation: world.nextId(), selected });
+      announceInstallation(org, "created");
+    }),
+    uninstall: action((owner: string) => {
+      announceInstallation(world.org(owner), "deleted");
+      world.org(owner).installation = null;
+    }),
+  };
+}

@@ -1,0 +1,162 @@
+import { hash } from "node:crypto";
+import { roleIn } from "../access.ts";
+import { blobSha, commitTo, findCommit, makeCommit, moveBranch, withChanges } from "../git.ts";
+import { repoJson } from "../shapes.ts";
+import { found, Refusal, validate, type Commit, type Repo, type World } from "../state.ts";
+import { Reply, repoRoute, type Call } from "./route.ts";
+
+const refJson = (branch: string, sha: string) => ({
+  ref: `refs/heads/${branch}`,
+  object: { type: "commit", sha },
+});
+
+function saveTree(world: World, files: Record<string, string>): string {
+  const sha = hash("sha1", JSON.stringify(files));
+  world.trees.set(sha, files);
+  return sha;
+}
+
+function commitJson(world: World, { sha, message, parent, files }: Commit) {
+  const tree = { sha: saveTree(world, files) };
+  return { sha, message, tree, commit: { message, tree }, parents: parent ? [{ sha: parent }] : [] };
+}
+
+function entryJson(path: string, text: string | undefined) {
+  const type = text === undefined ? "dir" : "file";
+  return {
+    type,
+    name: path.split("/").at(-1),
+    path,
+    sha: blobSha(text ?? path),
+    size: Buffer.byteLength(text ?? ""),
+  };
+}
+
+const base64 = (text: string) =>
+  Buffer.from(text)
+    .toString("base64")
+    .replace(/.{1,60}/g, "$&\n");
+
+function notEmpty(repo: Repo): void {
+  if (repo.branches.size === 0) throw new Refusal(409, "Git Repository is empty.");
+}
+
+/** GitHub hides a refused change to a workflow behind a 404. */
+function mayWrite({ caller }: Call, paths: string[]): void {
+  const allowed = caller.kind === "user" && caller.scopes.includes("workflow");
+  found(allowed || !paths.some((path) => path.startsWith(".github/workflows/")));
+}
+
+function getContents(repo: Repo, { params, query, accept }: Call) {
+  const { files } = found(findCommit(repo, query.ref));
+  const path = (params.path ?? "").replace(/\/$/, "");
+  if (Object.hasOwn(files, path)) {
+    const text = files[path]!;
+    if (accept.includes("raw")) return new Reply(200, text, { "content-type": "text/plain; charset=utf-8" });
+    const entry = entryJson(path, text);
+    if (entry.size > 2 ** 20) return { ...entry, encoding: "none", content: "" };
+    return { ...entry, encoding: "base64", content: base64(text) };
+  }
+  const prefix = path && `${path}/`;
+  const below = Object.keys(files).filter((name) => name.startsWith(prefix));
+  const children = new Set(below.map((name) => prefix + name.slice(prefix.length).split("/")[0]));
+  found(children.size > 0);
+  return [...children].sort().map((child) => entryJson(child, files[child]));
+}
+
+function putContents(repo: Repo, call: Call) {
+  const { world, by, body } = call;
+  const [path, branch] = [call.params.path!, body.branch ?? repo.defaultBranch];
+  found(repo.branches.size === 0 || repo.branches.has(branch));
+  mayWrite(call, [path]);
+  const old = findCommit(repo, branch)?.files[path];
+  validate(body.message && typeof body.content === "string", "message");
+  validate(old === undefined || body.sha, "sha", "missing_field");
+  if (old !== undefined && body.sha !== blobSha(old))
+    throw new Refusal(409, `${path} does not match ${body.sha}`);
+  const text = Buffer.from(body.content, "base64").toString();
+  const commit = commitTo(world, repo, by, branch, { [path]: text }, body.message);
+  return new Reply(old === undefined ? 201 : 200, {
+    content: entryJson(path, text),
+    commit: commitJson(world, commit),
+  });
+}
+
+export const CONTENT_ROUTES = [
+  repoRoute("GET", "metadata", (repo, { caller }) => {
+    const role = roleIn(repo, caller);
+    const pull = caller.kind === "user";
+    return {
+      ...repoJson(repo),
+      permissions: { admin: role === "admin", push: !!role && role !== "read", pull },
+    };
+  }),
+  repoRoute("GET /contents/*path", "contents", getContents),
+  repoRoute("PUT /contents/*path", "contents", putContents),
+  repoRoute("GET /branches/*branch", "contents", (repo, { params: { branch = "" } }) => ({
+    name: branch,
+    commit: { sha: found(repo.branches.get(branch)) },
+    protected: repo.protectedBranches.has(branch),
+  })),
+  repoRoute("GET /rules/branches/*branch", "metadata", (repo, { params }) =>
+    repo.ruledBranches.has(params.branch!) ? [{ type: "pull_request" }] : [],
+  ),
+  repoRoute("GET /commits/*ref", "contents", (repo, { world, params, accept }) => {
+    notEmpty(repo);
+    const commit = findCommit(repo, params.ref);
+    if (!commit) throw new Refusal(422, "No commit found for SHA");
+    if (!accept.includes(".sha")) return commitJson(world, commit);
+    return new Reply(200, commit.sha, { "content-type": "application/vnd.github.v3.sha; charset=utf-8" });
+  }),
+  repoRoute("GET /git/ref/*ref", "contents", (repo, { params }) => {
+    notEmpty(repo);
+    const branch = found(/^heads\/(.+)/.exec(params.ref!))[1]!;
+    return refJson(branch, found(repo.branches.get(branch)));
+  }),
+  repoRoute("POST /git/refs", "contents", (repo, { world, by, body }) => {
+    const branch = /^refs\/heads\/(.+)/.exec(body.ref)?.[1] ?? "";
+    validate(branch && repo.commits.has(body.sha), "ref");
+    if (repo.branches.has(branch)) throw new Refusal(422, "Reference already exists");
+    moveBranch(world, repo, by, branch, repo.commits.get(body.sha)!);
+    return refJson(branch, body.sha);
+  }),
+  repoRoute("PATCH /git/refs/*ref", "contents", (repo, { world, by, body, params }) => {
+    const [branch, commit] = [params.ref!.replace(/^heads\//, ""), repo.commits.get(body.sha)];
+    validate(commit && repo.branches.has(branch), "ref");
+    validate(body.force || commit!.parent === repo.branches.get(branch), "sha");
+    moveBranch(world, repo, by, branch, commit!);
+    return refJson(branch, body.sha);
+  }),
+  repoRoute("GET /git/trees/*ref", "contents", (repo, { world, params, query }) => {
+    notEmpty(repo);
+    const files = found(findCommit(repo, params.ref)?.files ?? world.trees.get(params.ref!));
+    const paths = Object.keys(files).flatMap((path) =>
+      path.split("/").map((_, depth, parts) => parts.slice(0, depth + 1).join("/")),
+    );
+    const tree = [...new Set(paths)]
+      .filter((path) => query.recursive || !path.includes("/"))
+      .map((path) => ({
+        ...entryJson(path, files[path]),
+        ...(path in files ? { type: "blob", mode: "100644" } : { type: "tree", mode: "040000" }),
+      }));
+    return { sha: saveTree(world, files), tree, truncated: false };
+  }),
+  repoRoute("GET /git/blobs/:sha", "contents", (repo, { params: { sha } }) => {
+    const texts = [...repo.commits.values()].flatMap(({ files }) => Object.values(files));
+    const { text } = found(texts.map((text) => ({ text })).find(({ text }) => blobSha(text) === sha));
+    return { sha, size: Buffer.byteLength(text), encoding: "base64", content: base64(text) };
+  }),
+  repoRoute("POST /git/trees", "contents", (repo, call) => {
+    const { world, body } = call;
+    notEmpty(repo);
+    const changes = Object.fromEntries(body.tree.map((entry: any) => [entry.path, entry.content ?? null]));
+    mayWrite(call, Object.keys(changes));
+    const base = body.base_tree ? found(world.trees.get(body.base_tree)) : {};
+    return { sha: saveTree(world, withChanges(base, changes)) };
+  }),
+  repoRoute("POST /git/commits", "contents", (repo, { world, body }) => {
+    validate(world.trees.has(body.tree), "tree");
+    const commit = makeCommit(world, repo, repo.commits.get(body.parents?.[0]), {}, body.message);
+    return commitJson(world, Object.assign(commit, { files: world.trees.get(body.tree)! }));
+  }),
+];

@@ -1,0 +1,165 @@
+// The JSON of each thing: a real example from GitHub, with our state laid over it.
+import { createRequire } from "node:module";
+import type { Comment, Label, Org, Repo, Thread, User, World, Writing } from "./state.ts";
+import { fullName, nodeId } from "./state.ts";
+
+const EXAMPLES: { name: string; examples: any[] }[] = createRequire(import.meta.url)(
+  "@octokit/webhooks-examples",
+);
+const example = (event: string) => EXAMPLES.find(({ name }) => name === event)!.examples[0];
+const BASE = {
+  user: example("issues").sender,
+  org: example("membership").organization,
+  team: example("membership").team,
+  repo: example("issues").repository,
+  installation: example("installation").installation,
+  Issue: example("issues").issue,
+  PullRequest: example("pull_request").pull_request,
+  Discussion: example("discussion").discussion,
+  IssueComment: example("issue_comment").comment,
+  PullRequestReview: example("pull_request_review").review,
+  PullRequestReviewComment: example("pull_request_review_comment").comment,
+  DiscussionComment: example("discussion_comment").comment,
+};
+const GHOST: User = { id: 10137, login: "ghost", type: "User" };
+const PAGES = { Issue: "issues", PullRequest: "pull", Discussion: "discussions" };
+const ANCHORS = {
+  IssueComment: "issuecomment-",
+  PullRequestReview: "pullrequestreview-",
+  PullRequestReviewComment: "discussion_r",
+  DiscussionComment: "discussioncomment-",
+};
+
+/** GitHub's times have no fraction of a second. */
+export const stamp = (at: number) => new Date(at).toISOString().replace(/\.\d+Z$/, "Z");
+
+const page = (thread: Thread) =>
+  `https://github.com/${fullName(thread.repo)}/${PAGES[thread.type]}/${thread.number}`;
+
+export function userJson(user: User) {
+  const { id, login, type } = user.deleted ? GHOST : user;
+  return { ...BASE.user, id, node_id: nodeId(id), login, type, html_url: `https://github.com/${login}` };
+}
+
+export const orgJson = ({ id, login }: Org) => ({ ...BASE.org, id, node_id: nodeId(id), login });
+
+export const teamJson = (id: number, slug: string) => ({ ...BASE.team, id, name: slug, slug });
+
+export const labelJson = (label: Label) => ({ ...label, node_id: nodeId(label.id), default: false });
+
+export function installationJson({ app }: World, org: Org) {
+  return {
+    ...BASE.installation,
+    id: org.installation,
+    account: userJson(org),
+    app_id: app.id,
+    app_slug: app.slug,
+    target_id: org.id,
+    target_type: "Organization",
+    html_url: `https://github.com/organizations/${org.login}/settings/installations/${org.installation}`,
+    repository_selection: org.selected ? "selected" : "all",
+    permissions: org.granted ?? app.permissions,
+    events: app.events,
+    suspended_at: null,
+  };
+}
+
+export function repoJson(repo: Repo) {
+  return {
+    ...BASE.repo,
+    id: repo.id,
+    node_id: nodeId(repo.id),
+    name: repo.name,
+    full_name: fullName(repo),
+    owner: userJson(repo.org),
+    private: repo.visibility !== "public",
+    visibility: repo.visibility,
+    default_branch: repo.defaultBranch,
+    html_url: `https://github.com/${fullName(repo)}`,
+    url: `https://api.github.com/repos/${fullName(repo)}`,
+  };
+}
+
+function writingJson(writing: Writing, repo: Repo) {
+  return {
+    id: writing.id,
+    node_id: writing.nodeId,
+    user: userJson(writing.user),
+    body: writing.body,
+    author_association: repo.org.members.has(writing.user) ? "MEMBER" : "NONE",
+    created_at: stamp(writing.createdAt),
+    updated_at: stamp(writing.updatedAt),
+  };
+}
+
+function commonJson(thread: Thread) {
+  return {
+    ...writingJson(thread, thread.repo),
+    number: thread.number,
+    title: thread.title,
+    html_url: page(thread),
+    state: thread.state,
+    locked: thread.locked,
+    labels: thread.labels.map((name) => labelJson(thread.repo.labels.get(name.toLowerCase())!)),
+    assignee: thread.assignees[0] ? userJson(thread.assignees[0]) : null,
+    assignees: thread.assignees.map(userJson),
+    milestone: null,
+    comments: thread.comments.length,
+    closed_at: thread.closedAt === null ? null : stamp(thread.closedAt),
+  };
+}
+
+/** A pull request seen as an issue has no head commit. */
+export function issueJson(thread: Thread) {
+  const { pull, closedAt } = thread;
+  return {
+    ...BASE.Issue,
+    ...commonJson(thread),
+    url: `https://api.github.com/repos/${fullName(thread.repo)}/issues/${thread.number}`,
+    state_reason: thread.stateReason,
+    ...(pull && {
+      pull_request: { html_url: page(thread), merged_at: pull.merged ? stamp(closedAt!) : null },
+    }),
+  };
+}
+
+export function threadJson(thread: Thread) {
+  if (thread.type === "Issue") return issueJson(thread);
+  const json = { ...BASE[thread.type], ...commonJson(thread) };
+  const { pull, repo, user } = thread;
+  if (!pull) return json;
+  const side = (ref: string, sha: string, owner: User, at: object) => {
+    return { label: `${owner.login}:${ref}`, ref, sha, user: userJson(owner), repo: at };
+  };
+  const fork = {
+    id: user.id + 1e9,
+    full_name: `${user.login}/${repo.name}`,
+    owner: userJson(user),
+    fork: true,
+  };
+  return {
+    ...json,
+    merged: pull.merged,
+    merged_at: pull.merged ? json.closed_at : null,
+    head: side(pull.branch, pull.sha, pull.fork ? user : repo.org, {
+      ...repoJson(repo),
+      ...(pull.fork && fork),
+    }),
+    base: side(pull.base, pull.baseSha, repo.org, repoJson(repo)),
+  };
+}
+
+export function commentJson(comment: Comment) {
+  const { type, thread, id, commitId } = comment;
+  const json = {
+    ...BASE[type],
+    ...writingJson(comment, thread.repo),
+    html_url: `${page(thread)}#${ANCHORS[type]}${id}`,
+    ...(commitId && { commit_id: commitId }),
+    ...(type === "DiscussionComment" && { discussion_id: thread.id }),
+  };
+  if (type !== "PullRequestReview") return json;
+  // A review tells only when it was submitted, however often it is edited.
+  const { created_at, updated_at: _, ...review } = json;
+  return { ...review, state: comment.state, submitted_at: created_at };
+}

@@ -1,0 +1,209 @@
+export interface User {
+  id: number;
+  login: string;
+  type: "User" | "Bot" | "Organization";
+  deleted?: true;
+}
+
+export interface Org extends User {
+  members: Map<User, "admin" | "member">;
+  teams: Map<string, { id: number; members: Set<User> }>;
+  /** Null while the App is not installed. */
+  installation: number | null;
+  /** The repo names that the installation covers; null for all. */
+  selected: string[] | null;
+  /** What the installation has accepted, where that is less than the App asks for. */
+  granted?: Permissions;
+}
+
+export type Permissions = Record<string, string>;
+export type Visibility = "public" | "private" | "internal";
+/** Null deletes a file. */
+export type Files = Record<string, string | null>;
+
+export interface Commit {
+  sha: string;
+  parent: string | null;
+  message: string;
+  files: Record<string, string>;
+}
+
+export interface Label {
+  id: number;
+  name: string;
+  color: string;
+  description: string | null;
+}
+
+export interface Repo {
+  id: number;
+  org: Org;
+  name: string;
+  visibility: Visibility;
+  defaultBranch: string;
+  branches: Map<string, string>;
+  /** Branches with classic protection, and branches with a ruleset that asks for pull requests. */
+  protectedBranches: Set<string>;
+  ruledBranches: Set<string>;
+  commits: Map<string, Commit>;
+  labels: Map<string, Label>;
+  /** Issues, pull requests and discussions share one sequence: number N is at N - 1. */
+  threads: Thread[];
+  collaborators: Map<User, "read" | "write" | "admin">;
+  checkRuns: any[];
+}
+
+/** Anything that GraphQL calls a Comment. Times are epoch milliseconds. */
+export interface Writing {
+  id: number;
+  nodeId: string;
+  user: User;
+  body: string | null;
+  createdAt: number;
+  updatedAt: number;
+  edits: { by: User; at: number }[];
+}
+
+export interface Thread extends Writing {
+  type: "Issue" | "PullRequest" | "Discussion";
+  repo: Repo;
+  number: number;
+  /** `acme/widgets#12` */
+  ref: string;
+  title: string;
+  state: "open" | "closed";
+  stateReason: string | null;
+  closedAt: number | null;
+  closedBy: User | null;
+  locked: boolean;
+  labels: string[];
+  assignees: User[];
+  comments: Comment[];
+  events: { id: number; event: string; actor: User; at: number; label?: string; rename?: object }[];
+  pull?: { branch: string; sha: string; base: string; baseSha: string; fork: boolean; merged: boolean };
+}
+
+export interface Comment extends Writing {
+  type: "IssueComment" | "PullRequestReview" | "PullRequestReviewComment" | "DiscussionComment";
+  thread: Thread;
+  commitId?: string;
+  state?: string;
+}
+
+export interface Dispatch {
+  type: "workflow_dispatch" | "repository_dispatch";
+  repo: string;
+  at: number;
+  workflow?: string;
+  ref?: string;
+  inputs?: Record<string, string>;
+  event_type?: string;
+  client_payload?: any;
+}
+
+/** Who a request's token stands for. */
+export type Caller =
+  | { kind: "anonymous" }
+  | { kind: "app" }
+  | { kind: "user"; user: User; scopes: string[] }
+  | { kind: "installation"; org: Org; id: number; permissions: Permissions; repos: string[] | null };
+
+export interface App {
+  id: number;
+  slug: string;
+  owner: Org;
+  bot: User;
+  permissions: Permissions;
+  events: string[];
+  privateKey: string;
+  secret: string;
+}
+
+/** An answer other than success, thrown from anywhere below a route. */
+export class Refusal extends Error {
+  status: number;
+  extra: object;
+  headers: Record<string, string>;
+
+  constructor(status: number, message = "Not Found", extra = {}, headers = {}) {
+    super(message);
+    this.status = status;
+    this.extra = extra;
+    this.headers = headers;
+  }
+}
+
+export function found<T>(value: T | undefined | null | false): T {
+  if (!value) throw new Refusal(404);
+  return value;
+}
+
+export function validate(holds: unknown, field: string, code = "invalid"): void {
+  if (!holds) throw new Refusal(422, "Validation Failed", { errors: [{ field, code }] });
+}
+
+export const fullName = (repo: Repo) => `${repo.org.login}/${repo.name}`;
+
+export const covers = ({ org, name }: Repo) =>
+  org.installation !== null && (org.selected?.includes(name) ?? true);
+
+export class World {
+  app!: App;
+  /** The origin of the stand-in's own server. */
+  url = "";
+  now: () => number;
+  /** Sends a webhook, if the App would get it. */
+  emit: (event: string, org: Org, repo: Repo | null, by: User, payload: () => object) => void = () => {};
+  users = new Map<string, User>();
+  orgs = new Map<string, Org>();
+  repos = new Map<string, Repo>();
+  nodes = new Map<string, Thread | Comment>();
+  trees = new Map<string, Record<string, string>>();
+  tokens = new Map<string, Caller>();
+  dispatches: Dispatch[] = [];
+  /** Manifests posted to the registration page, by their one-time code. */
+  manifests = new Map<string, any>();
+  #lastId = 1000;
+
+  constructor(now: () => number) {
+    this.now = now;
+  }
+
+  nextId(): number {
+    return ++this.#lastId;
+  }
+
+  /** The account with this login, made on first mention. */
+  user(login: string): User {
+    const key = login.toLowerCase();
+    const bot = login.endsWith("[bot]") || login === "Copilot";
+    if (!this.users.has(key)) this.users.set(key, { id: this.nextId(), login, type: bot ? "Bot" : "User" });
+    return this.users.get(key)!;
+  }
+
+  org(login: string): Org {
+    return need(this.orgs.get(login.toLowerCase()), `organisation ${login}`);
+  }
+
+  repo(name: string): Repo {
+    return need(this.repos.get(name.toLowerCase()), `repo ${name}`);
+  }
+
+  thread(target: string | { ref: string }): Thread {
+    const ref = typeof target === "string" ? target : target.ref;
+    const [repo, number] = ref.split("#");
+    return need(this.repo(repo!).threads[Number(number) - 1], ref);
+  }
+
+  comment(target: number | { id: number }): Comment {
+    const id = typeof target === "number" ? target : target.id;
+    return need(this.nodes.get(nodeId(id)) as Comment, `comment ${id}`);
+  }
+}
+
+export const nodeId = (id: number) => `N_kwDO${id}`;
+
+function need<T>(value: T | undefined, what: string): T {
+  if (!value) throw new Error(`the GitHub stand-in has no ${what}`);
+  return value;
+}
