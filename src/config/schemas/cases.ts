@@ -1,0 +1,66 @@
+import { z } from "zod";
+import { HOLD_REASONS } from "../../gate/types/decision.ts";
+import { laneName, matching, name, optional, repo, withDefault } from "./fields.ts";
+
+export const MAX_CASES = 500;
+
+const account = matching(/^@?\S{1,256}$/, "a login").transform((login) => login.replace(/^@/, ""));
+
+/** The short way to write an event on GitHub or Gitea. */
+const short = {
+  action: optional(
+    z.string(),
+    "Default: opened; created for a comment; submitted for a review; labeled with label.",
+  ),
+  sender: optional(account, "Who acted. A login that ends in [bot] is a bot."),
+  sender_id: optional(z.int().min(1), "The sender's numeric id, if trust.yml lists it by id."),
+  sender_teams: optional(z.array(z.string()), "The teams that the sender is in."),
+  author: optional(account, "Who wrote the issue, pull request or discussion. Default: the sender."),
+  comment_author: optional(account, "Who wrote the comment or review. Default: the sender."),
+  repo: optional(repo, "Default: one that repos watches."),
+  title: optional(z.string(), "The thread's title."),
+  body: optional(z.string(), "The comment or review if the event has one, else the thread's body."),
+  label: optional(z.string(), "The label that this event changed."),
+  labels: optional(z.array(z.string()), "The other labels on the thread."),
+  pull_request: optional(z.boolean(), "For issue_comment: the thread is a pull request."),
+};
+
+const testCase = z
+  .strictObject({
+    name: z.string().min(1).max(200).describe("What the case shows."),
+    source: withDefault(name(), "github", "The source's name."),
+    event: withDefault(z.string().min(1), "issues", "The event name."),
+    ...short,
+    payload: optional(
+      z.record(z.string(), z.unknown()),
+      "The whole body; with sender, fields to lay over it.",
+    ),
+    released_by: optional(
+      matching(/^(?:human|classifier):\S+$/, "human:LOGIN or classifier:NAME"),
+      "Decides the event as a release from quarantine by human:LOGIN or classifier:NAME.",
+    ),
+    expect: z
+      .strictObject({
+        disposition: optional(z.enum(["routed", "dropped", "quarantined", "faulted"]), "How it ends."),
+        lane: optional(laneName, "The lane that it is routed to."),
+        rule: name().nullable().optional().describe("The rule that decides it; null for none."),
+        reason: optional(
+          z.enum([...HOLD_REASONS, "ignored", "blocked", "unwatched_repo"]),
+          "Why it is held or dropped.",
+        ),
+        author_trusted: optional(z.boolean(), "Whether all its text is by trusted authors."),
+      })
+      .refine((expected) => Object.values(expected).some((value) => value !== undefined), "expects nothing")
+      .describe("The decision. Only the keys given are compared."),
+  })
+  .refine(
+    (given) => given.sender ?? (given.payload && Object.keys(short).every((key) => !(key in given))),
+    "needs a sender, or else a payload and none of the short keys",
+  );
+
+export type CaseFields = z.output<typeof testCase>;
+
+/** A file in tests/ */
+export const casesSchema = z.strictObject({
+  cases: withDefault(z.array(testCase).max(MAX_CASES), [], "Events, each with the decision that you expect."),
+});

@@ -1,0 +1,86 @@
+import { z } from "zod";
+import { fold } from "../../gate/names.ts";
+import type { Names, Trust, TrustedActors } from "../../gate/types/config.ts";
+import { matching, name, withDefault } from "./fields.ts";
+
+function list<T extends z.ZodType>(item: T, description: string) {
+  return withDefault(z.array(item), [] as z.input<T>[], description);
+}
+
+// Editors must accept a bare number too: the loader reads it as the text that was typed.
+const TEXT_OR_NUMBER = { type: ["string", "number"] };
+
+const login = matching(
+  /^@?\w[\w.-]{0,99}(?:\[[Bb][Oo][Tt]\])?$/,
+  "a login: list one name an entry, with no wildcard",
+)
+  .meta(TEXT_OR_NUMBER)
+  .transform((text) => fold(text.replace(/^@/, "")));
+const numericId = matching(/^[1-9]\d{0,19}$/, "a numeric account id").meta(TEXT_OR_NUMBER);
+const opaqueId = matching(/^[^\s*]{1,256}$/, "an id: list one an entry, with no wildcard").meta(
+  TEXT_OR_NUMBER,
+);
+const team = matching(
+  /^@?(?:[\w-]+\/)?[\w-]{1,100}$/,
+  "a team's slug, as in its address on GitHub",
+).transform((text) => fold(text.replace(/^@?(?:.*\/)?/, "")));
+
+const accounts = z.strictObject({
+  logins: list(login, "GitHub or Gitea logins."),
+  ids: list(numericId, "Numeric GitHub or Gitea account ids, which outlive a rename."),
+  actor_ids: list(opaqueId, "Cairn actor ids."),
+  account_ids: list(opaqueId, "Jira account ids."),
+});
+
+function toNames({ logins, ids, actor_ids, account_ids }: z.output<typeof accounts>): Names {
+  return { logins: [...new Set(logins)], ids: [...new Set([...ids, ...actor_ids, ...account_ids])] };
+}
+
+const trustedActors = accounts
+  .extend({
+    teams: list(team, "GitHub teams of this organisation, by slug."),
+    contributors: list(
+      login,
+      "Logins trusted for their own text only: they cannot promote or give verdicts.",
+    ),
+    roles: list(
+      z.string().min(1).transform(fold),
+      "Jira project roles, or the roles that role_map gives them.",
+    ),
+    match: withDefault(
+      z.enum(["sender", "author", "both"]),
+      "sender",
+      "Who must be trusted for a delivery to pass.",
+    ),
+    bots_may_promote: withDefault(z.boolean(), false, "Lets listed bots take an outsider's text to a lane."),
+    allow_all: withDefault(z.boolean(), false, "Trusts every verified sender. It stands alone."),
+  })
+  .transform((actors): TrustedActors => ({
+    ...toNames(actors),
+    allow_all: actors.allow_all,
+    teams: [...new Set(actors.teams)],
+    contributors: [...new Set(actors.contributors)],
+    roles: [...new Set(actors.roles)],
+    match: actors.match,
+    bots_may_promote: actors.bots_may_promote,
+  }));
+
+export const sourceTrustSchema = z.strictObject({
+  trusted_actors: withDefault(
+    trustedActors,
+    {},
+    "Whose deliveries reach the rules. Everyone else's are held.",
+  ),
+  ignored: withDefault(
+    accounts.transform(toNames),
+    {},
+    "Senders whose events are dropped, such as your own bots.",
+  ),
+  blocked: withDefault(accounts.transform(toNames), {}, "Accounts whose text is dropped, whoever labels it."),
+});
+
+/** trust.yml */
+export const trustSchema: z.ZodType<Trust> = z.record(
+  name(),
+  withDefault(sourceTrustSchema, {}, "Who is trusted on the source of this name."),
+);
