@@ -83,7 +83,7 @@ export function readForge({ type, source, kind, body, payload, now }: Verified, 
     body: reply.body,
     headSha: null,
     author: toAccount(reply.user),
-    at: replyAt ?? now,
+    at: replyAt ?? at,
     edits: [],
   };
   // A review has no time of its own for an edit, so an edit takes the event's.

@@ -1,9 +1,22 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { Malformed } from "../gate/errors.ts";
-import { sha256 } from "../gate/names.ts";
 import type { Delivery } from "../gate/types/delivery.ts";
+import { readCairn } from "./cairn.ts";
+import { readGeneric } from "./generic.ts";
+import { readGitea } from "./gitea.ts";
 import { readGithub } from "./github.ts";
-import type { Verified } from "./source.ts";
+import { readSlack } from "./slack.ts";
+import { toWord, type Reading, type Verified } from "./source.ts";
+import { readStripe } from "./stripe.ts";
+
+const READERS: Record<Verified["type"], (request: Verified) => Reading> = {
+  github: readGithub,
+  gitea: readGitea,
+  cairn: readCairn,
+  generic: readGeneric,
+  stripe: readStripe,
+  slack: readSlack,
+};
 
 const MAX_DEPTH = 100;
 
@@ -28,20 +41,15 @@ export function parseBody(body: Buffer): unknown {
 
 /** Reads a verified request. Throws `Malformed` if the body does not fit the event name. */
 export function readDelivery(request: Verified): Delivery {
-  const { type, source, headers, body, payload } = request;
-  const reading = readGithub(request);
+  const { type, source, headers, body } = request;
+  const { id = request.id, payload = request.payload, ...facts } = READERS[type](request);
   return {
     source,
     type,
-    id: safeId(request.id || reading.fingerprint),
-    ...reading,
+    id: toWord(id || facts.fingerprint),
+    ...facts,
     raw: { headers: harmless(headers), size: body.length, payload },
   };
-}
-
-/** Hashed rather than trimmed, so that two ids stay two. */
-function safeId(id: string): string {
-  return /^\w[\w.-]{0,127}$/.test(id) ? id : sha256(id);
 }
 
 function harmless(headers: IncomingHttpHeaders): Record<string, string> {
@@ -55,11 +63,12 @@ function harmless(headers: IncomingHttpHeaders): Record<string, string> {
 
 /** Runs before the parser, which would spend seconds and a gigabyte on 25 MB of brackets. */
 function nestsTooDeep(body: Buffer): boolean {
+  const { length } = body;
   let depth = 0;
-  for (let at = 0; at < body.length; at++) {
+  for (let at = 0; at < length; at++) {
     const byte = body[at];
     if (byte === 0x22) {
-      for (at++; at < body.length && body[at] !== 0x22; at++) if (body[at] === 0x5c) at++;
+      for (at++; at < length && body[at] !== 0x22; at++) if (body[at] === 0x5c) at++;
     } else if (byte === 0x5b || byte === 0x7b) {
       if (++depth > MAX_DEPTH) return true;
     } else if (byte === 0x5d || byte === 0x7d) {

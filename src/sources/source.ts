@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { z } from "zod";
 import { Malformed } from "../gate/errors.ts";
-import { fold } from "../gate/names.ts";
+import { fold, sha256 } from "../gate/names.ts";
 import type { Facts, SourceType } from "../gate/types/delivery.ts";
 
 // What every source is given and gives back, and the checks on fields that are shown outside a fence.
@@ -22,10 +22,18 @@ export interface Verified {
   now: number;
 }
 
-export type Reading = Omit<Facts, "source" | "type" | "id">;
+/** A source gives an `id` if its body has one, and a `payload` if rules must not see all of the body. */
+export type Reading = Omit<Facts, "source" | "type" | "id"> & { id?: string; payload?: object };
+
+const WORD = /^\w[\w.-]{0,127}$/;
 
 /** An event name, an action or an id. */
-export const word = z.string().regex(/^\w[\w.-]{0,127}$/);
+export const word = z.string().regex(WORD);
+
+/** An id of any form as a word. Hashed rather than trimmed, so that two ids stay two. */
+export function toWord(id: string): string {
+  return WORD.test(id) ? id : sha256(id);
+}
 
 /** An address that cannot break out of Markdown or a shell word, or else null. */
 export const link = z
@@ -46,9 +54,10 @@ export const prose = z
   .nullish()
   .transform((text) => text ?? "");
 
-/** Epoch milliseconds. Gitea writes the year 1 for a time that it lacks. */
+/** Epoch milliseconds, from a date or from epoch seconds. Gitea writes the year 1 for a time that it lacks. */
 export function readTime(value: unknown): number | undefined {
-  const at = typeof value === "string" ? Date.parse(value) : NaN;
+  if (typeof value !== "string" && typeof value !== "number") return undefined;
+  const at = new Date(typeof value === "number" ? value * 1000 : value).getTime();
   return at > 0 ? at : undefined;
 }
 

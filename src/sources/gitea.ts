@@ -1,0 +1,60 @@
+import { z } from "zod";
+import { Malformed } from "../gate/errors.ts";
+import { entry } from "../gate/names.ts";
+import { readForge, type Shape } from "./forge.ts";
+import { header, signs, type Hook } from "./signature.ts";
+import { readFields, type Reading, type Verified } from "./source.ts";
+
+const REVIEW: Shape = { thread: "pull_request", reply: "review" };
+
+/** By `X-Gitea-Event`, where a comment on a pull request is `issue_comment` too. */
+const SHAPES: Record<string, Shape> = {
+  issues: { thread: "issue" },
+  issue_comment: { thread: "issue", reply: "comment" },
+  pull_request: { thread: "pull_request" },
+  pull_request_approved: REVIEW,
+  pull_request_rejected: REVIEW,
+  pull_request_comment: REVIEW,
+};
+
+const differences = z.looseObject({
+  repository: z.looseObject({
+    internal: z.boolean().nullish(),
+    owner: z.object({ visibility: z.string().nullish() }).nullish(),
+  }),
+  review: z.object({ content: z.string().nullish() }).nullish(),
+  changes: z.looseObject({}).nullish().catch(null),
+});
+
+export const giteaHook: Hook = {
+  refuse: ({ secret, headers, body }) =>
+    signs([header(headers, "x-gitea-signature")], secret, body)
+      ? null
+      : "X-Gitea-Signature is missing or wrong",
+  identify: (headers) => ({
+    kind: header(headers, "x-gitea-event"),
+    id: header(headers, "x-gitea-delivery"),
+  }),
+  reply: ({ kind }) => (kind && !entry(SHAPES, kind) ? { ignored: "not an intake event" } : null),
+};
+
+/** Puts the body in GitHub's terms and reads that. Rules still see the body as it was sent. */
+export function readGitea(request: Verified): Reading {
+  const shape = entry(SHAPES, request.kind);
+  if (!shape) throw new Malformed(`the event name is not one of ${Object.keys(SHAPES).join(", ")}`);
+  const event = readFields(differences, request.payload);
+  const { repository, review, changes } = event;
+  const payload = {
+    ...event,
+    // A repo that says it is not private is still closed to the public if its owner is.
+    repository: {
+      ...repository,
+      visibility: repository.internal ? "internal" : repository.owner?.visibility || null,
+    },
+    // A comment on a pull request comes with both the issue and the pull request.
+    pull_request: event.issue && event.comment ? null : event.pull_request,
+    review: review && { body: review.content, user: event.sender },
+    changes: changes && { ...changes, base: changes.ref },
+  };
+  return readForge({ ...request, payload }, shape);
+}
