@@ -1,0 +1,26 @@
+import type { Fault } from "../gate/types/rules.ts";
+
+/**
+ * A jq program that reads `params` and then the envelopes. For each envelope it prints a rule's index before
+ * it runs that rule, and ends with `true` (it matched), a string (its error) or `false` (no rule matched).
+ */
+export interface Program {
+  source: string;
+  /** JSON. */
+  params: string;
+}
+
+export interface Input {
+  json: string;
+  /** Milliseconds of CPU time that the delivery's earlier rules took. */
+  spent: number;
+}
+
+/** The worker answers with the outcomes of the first few inputs, and always of one. The rest are sent again. */
+export interface Batch {
+  program: Program;
+  inputs: Input[];
+}
+
+/** `rule` is the index of the last rule that started. */
+export type Outcome = { rule: number } & ({ matched: boolean; spent: number } | Omit<Fault, "rule">);
