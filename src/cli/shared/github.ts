@@ -1,5 +1,6 @@
 import { Octokit } from "@octokit/rest";
 import { readApiUrl } from "../../config/operator.ts";
+import { unless } from "../../github/client.ts";
 import type { Environment } from "./environment.ts";
 import { WrongCall } from "./terminal.ts";
 
@@ -32,4 +33,9 @@ export function createClient(env: Environment, token?: string): Octokit {
         fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) }),
     },
   });
+}
+
+/** Null where GitHub says that there is no such thing, which it also says of what the token cannot see. */
+export async function ifFound<T>(request: Promise<{ data: T }>): Promise<T | null> {
+  return (await unless([404], request))?.data ?? null;
 }

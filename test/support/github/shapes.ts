@@ -74,6 +74,8 @@ export function repoJson(repo: Repo) {
     owner: userJson(repo.org),
     private: repo.visibility !== "public",
     visibility: repo.visibility,
+    archived: repo.archived ?? false,
+    has_issues: !repo.issuesOff,
     default_branch: repo.defaultBranch,
     html_url: `https://github.com/${fullName(repo)}`,
     url: `https://api.github.com/repos/${fullName(repo)}`,

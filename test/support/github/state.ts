@@ -40,6 +40,10 @@ export interface Repo {
   org: Org;
   name: string;
   visibility: Visibility;
+  archived?: boolean;
+  issuesOff?: boolean;
+  /** File names. */
+  disabledWorkflows?: string[];
   defaultBranch: string;
   branches: Map<string, string>;
   /** Branches with classic protection, and branches with a ruleset that asks for pull requests. */

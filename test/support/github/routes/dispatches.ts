@@ -9,6 +9,8 @@ function dispatchWorkflow(
 ): Reply {
   const path = `.github/workflows/${workflow}`;
   found(findCommit(repo)?.files[path]);
+  if (repo.disabledWorkflows?.includes(workflow!))
+    throw new Refusal(422, "Cannot trigger a disabled workflow");
   validate(ref, "ref", "missing_field");
   const commit = findCommit(repo, ref);
   if (!commit || commit.sha === ref) throw new Refusal(422, `No ref found for: ${ref}`);
@@ -41,6 +43,11 @@ function dispatchWorkflow(
 }
 
 export const DISPATCH_ROUTES = [
+  repoRoute("GET /actions/workflows/:workflow", "actions", (repo, { params: { workflow = "" } }) => {
+    const path = `.github/workflows/${workflow}`;
+    found(findCommit(repo)?.files[path]);
+    return { path, state: repo.disabledWorkflows?.includes(workflow) ? "disabled_manually" : "active" };
+  }),
   repoRoute("POST /actions/workflows/:workflow/dispatches", "actions", dispatchWorkflow),
   repoRoute("POST /dispatches", "contents", (repo, { world, body: { event_type, client_payload = {} } }) => {
     validate(event_type && event_type.length <= 100, "event_type");

@@ -1,0 +1,36 @@
+import type { Command } from "commander";
+import { examine, type Report } from "./doctor/examine.ts";
+import { parseAccount } from "./init/arguments.ts";
+import { readEnvironment } from "./shared/environment.ts";
+import { print, printJson } from "./shared/terminal.ts";
+
+export function define(command: Command): void {
+  command
+    .option("--org <name>", "look at one owner (default: all that this instance serves)", parseAccount)
+    .option("--json", "print {ok, findings: [{owner, check, level, message, fix}]}")
+    .addHelpText(
+      "after",
+      "\nRun it with the server's variables or its .env. It changes nothing.\n" +
+        "A problem gives exit code 1; a warning does not.\n\nExample:\n  airlock doctor",
+    )
+    .action(async ({ org, json }: { org?: string; json?: true }) => {
+      const findings = await examine(readEnvironment(), org);
+      const ok = findings.every(({ level }) => level !== "problem");
+      if (json) printJson({ ok, findings });
+      else show(findings);
+      if (!ok) process.exitCode = 1;
+    });
+}
+
+function show(findings: Report[]): void {
+  for (const [index, { owner, level, message, fix }] of findings.entries()) {
+    if (owner !== findings[index - 1]?.owner) print(owner ? `\n${owner}` : "The App");
+    print(`  ${level.padEnd(8)} ${message}`);
+    if (fix) print(`           Fix: ${fix}`);
+  }
+  const count = (level: Report["level"]) => {
+    const { length } = findings.filter((finding) => finding.level === level);
+    return `${length} ${level}${length === 1 ? "" : "s"}`;
+  };
+  print(`\n${count("problem")}, ${count("warning")}.`);
+}

@@ -1,0 +1,44 @@
+# Airlock starts this workflow with one work order. Put your agent in the last step.
+# Give it no other trigger: one on issues or comments would go around the gate.
+name: __LANE__
+run-name: ${{ github.workflow }} ${{ fromJSON(inputs.work_order).subject.key }}
+
+on:
+  workflow_dispatch:
+    inputs:
+      work_order:
+        description: The work order, as JSON
+        required: true
+        type: string
+
+permissions: {}
+
+concurrency: airlock-${{ fromJSON(inputs.work_order).id }}
+
+jobs:
+  # An order can arrive twice. The first run leaves its id in the cache, and a later one stops there.
+  dedupe:
+    runs-on: ubuntu-latest
+    outputs:
+      repeat: ${{ steps.seen.outputs.cache-hit }}
+    steps:
+      - id: seen
+        uses: actions/cache@v5
+        with:
+          path: seen
+          key: airlock-${{ fromJSON(inputs.work_order).id }}
+      - run: date > seen
+
+  agent:
+    needs: dedupe
+    if: needs.dedupe.outputs.repeat != 'true'
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      # The order travels as a file. In an expression inside `run`, its text would become shell code.
+      - name: Save the order
+        run: jq -r .inputs.work_order "$GITHUB_EVENT_PATH" > "$RUNNER_TEMP/order.json"
+
+      - name: Run the agent
+        run: |
+          jq -c '{id, lane, subject: .subject.key, author_trusted}' "$RUNNER_TEMP/order.json"
