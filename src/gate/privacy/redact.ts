@@ -1,8 +1,24 @@
-const EMAIL = /(?<![\w.%+-])[\w.%+-]{1,64}@(?:[a-z\d-]{1,63}\.){1,8}[a-z]{2,24}\b/gi;
-const SSN = /(?<![\w-])\d{3}([ .-])\d{2}\1\d{4}(?![\w-])/g;
-const PHONE = /(?<![\w+])\+\d(?:[ ().-]{0,2}\d){6,14}\b|(?<![\w.-])\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}\b/g;
+import { findEmails } from "./pii/email.ts";
+import { findPhones } from "./pii/phone.ts";
+import { findSsns } from "./pii/ssn.ts";
+import { viewOf, type Span } from "./pii/view.ts";
 
-/** Replaces e-mail addresses, phone numbers and SSN-shaped strings in place. */
+/**
+ * Replaces e-mail addresses, phone numbers and SSN-shaped strings with `[email]`, `[phone]` and `[ssn]`,
+ * and leaves the rest as it is. Time is linear in the text.
+ */
 export function redact(text: string): string {
-  return text.replace(EMAIL, "[email]").replace(SSN, "[ssn]").replace(PHONE, "[phone]");
+  const view = viewOf(text);
+  const found = [findEmails, findSsns, findPhones].flatMap((find): Span[] => find(view.text));
+  if (found.length === 0) return text;
+
+  let result = "";
+  let done = 0;
+  for (const span of found.sort((a, b) => a.start - b.start || b.end - a.end)) {
+    const start = view.origin(span.start);
+    // Matches that overlap are covered by one mark, so that no end of either is left over.
+    if (start >= done) result += `${text.slice(done, start)}[${span.kind}]`;
+    done = Math.max(done, view.origin(span.end - 1, "after"));
+  }
+  return result + text.slice(done);
 }
