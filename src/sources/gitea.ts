@@ -22,7 +22,7 @@ const differences = z.looseObject({
     internal: z.boolean().nullish(),
     owner: z.object({ visibility: z.string().nullish() }).nullish(),
   }),
-  review: z.object({ content: z.string().nullish() }).nullish(),
+  review: z.object({ type: z.string().nullish(), content: z.string().nullish() }).nullish(),
   changes: z.looseObject({}).nullish().catch(null),
 });
 
@@ -44,6 +44,10 @@ export function readGitea(request: Verified): Reading {
   if (!shape) throw new Malformed(`the event name is not one of ${Object.keys(SHAPES).join(", ")}`);
   const event = readFields(differences, request.payload);
   const { repository, review, changes } = event;
+  // `pull_request_review_rejected` is signed; the `pull_request_approved` beside it is not.
+  if (review?.type && review.type.split("_").at(-1) !== request.kind.split("_").at(-1)) {
+    throw new Malformed("the body does not fit its event: review belongs to another event");
+  }
   const payload = {
     ...event,
     // A repo that says it is not private is still closed to the public if its owner is.

@@ -68,6 +68,7 @@ function nestsTooDeep(body: Buffer): boolean {
   for (let at = 0; at < length; at++) {
     const byte = body[at];
     if (byte === 0x22) {
+      // Brackets in a string do not count: go to its closing quote, past any that a backslash escapes.
       for (at++; at < length && body[at] !== 0x22; at++) if (body[at] === 0x5c) at++;
     } else if (byte === 0x5b || byte === 0x7b) {
       if (++depth > MAX_DEPTH) return true;
