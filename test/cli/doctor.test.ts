@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { examine } from "../../src/cli/doctor/examine.ts";
 import { scaffold } from "../../src/cli/init/scaffold.ts";
 import { startGitHub, type GitHub } from "../support/github/index.ts";
@@ -131,4 +133,28 @@ test("each served owner is looked at by itself", async () => {
   expect(await findings({ AIRLOCK_OWNERS: "acme,other" })).toMatchObject([
     { owner: "other", check: "config" },
   ]);
+});
+
+test("a dead Jira token is a problem, and is not shown", async () => {
+  const site = createServer((_, response) => response.writeHead(401).end()).listen(0, "127.0.0.1");
+  await once(site, "listening");
+  const connection = {
+    base_url: `http://127.0.0.1:${(site.address() as any).port}`,
+    email: "bot@acme.example",
+    secret: "JIRA",
+  };
+  const driver = {
+    type: "jira-poll",
+    name: "jira",
+    connection,
+    repo: "acme/widgets",
+    queries: ["project = P"],
+  };
+  await setting(`poll: ${JSON.stringify({ input_drivers: [driver] })}`);
+  const env = { AIRLOCK_SECRET__ACME__JIRA: "dead-token", AIRLOCK_ALLOW_PRIVATE_HOSTS: "127.0.0.1" };
+  const found = await findings(env).finally(() => site.close());
+  expect(found.filter(({ level }) => level === "problem")).toMatchObject([
+    { check: "jira", message: expect.stringMatching(/^jira: .*token/) },
+  ]);
+  expect(JSON.stringify(found)).not.toContain("dead-token");
 });

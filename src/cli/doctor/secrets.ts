@@ -29,11 +29,8 @@ export async function checkJira({ env, owner, config }: Tenant): Promise<Finding
     const token = env[secretVariable(owner, driver.connection.secret)];
     if (!token) continue;
     const send = createSend({ privateHosts: readPrivateHosts(env) });
-    for (const result of await diagnoseJira({ driver, token, send })) {
-      const message = `${driver.name}: ${result.message}`;
-      findings.push(
-        result.ok ? ok(message) : problem(message, result.fix ?? "Check this driver in airlock.yml."),
-      );
+    for (const { ok: passed, message, fix } of await diagnoseJira({ driver, token, send })) {
+      findings.push(passed ? ok(message) : problem(message, fix ?? "Check this driver in airlock.yml."));
     }
   }
   return findings;

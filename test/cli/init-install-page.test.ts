@@ -1,0 +1,95 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { createServer, type AddressInfo } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { signature } from "../../src/lanes/signed-post.ts";
+import { openSetup } from "../support/github/browser.ts";
+import { startGitHub } from "../support/github/index.ts";
+import { runCli, startCli } from "../support/run-cli.ts";
+
+async function until(holds: () => unknown): Promise<void> {
+  const deadline = Date.now() + 20_000;
+  while (!(await holds())) {
+    if (Date.now() > deadline) throw new Error(`never true: ${String(holds)}`);
+    await sleep(50);
+  }
+}
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+test("the install page leads from an empty organisation to a dispatched workflow", async () => {
+  const port = await freePort();
+  const origin = `http://127.0.0.1:${port}`;
+  const page = readFileSync("docs/install.md", "utf8").replace("https://airlock.example.com", origin);
+  const commands = [...page.matchAll(/^airlock (.+)$/gm)].map(([, line]) => line!.split(" "));
+  const [setup, init, serve, doctor] = commands as [string[], string[], string[], string[]];
+  expect(commands.map(([name]) => name)).toEqual(["setup", "init", "serve", "doctor"]);
+
+  const github = await startGitHub({ orgs: { acme: { installed: false } } });
+  const ada = github.as("ada");
+  const cwd = mkdtempSync(join(tmpdir(), "airlock-install-"));
+  const env = { GHE_HOST: github.env.GHE_HOST, GHE_PROTOCOL: "http", HOST: "127.0.0.1", PORT: String(port) };
+  let server: ReturnType<typeof startCli> | undefined;
+  try {
+    await ada.createRepo("acme/widgets");
+    expect((await (await openSetup(setup.slice(1), { cwd, env })).confirm()).code).toBe(0);
+    await ada.install("acme");
+    expect((await runCli(init, { cwd, env: { ...env, GITHUB_TOKEN: github.token("ada") } })).code).toBe(0);
+
+    server = startCli(serve, { cwd, env });
+    server.stdout.resume();
+    await until(() =>
+      fetch(`${origin}/readyz`).then(
+        ({ ok }) => ok,
+        () => false,
+      ),
+    );
+    // The deliveries from before the server ran are asked for again.
+    await until(() => github.attempts.at(-1)!.status === 202);
+    expect(await runCli(doctor, { cwd, env })).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("0 problems, 1 warning."),
+    });
+
+    const issue = await github.as("newcomer").openIssue("acme/widgets", { body: "It wobbles." });
+    await until(() =>
+      github.issues("acme/airlock-quarantine").some(({ body }) => body?.includes("It wobbles.")),
+    );
+    expect(github.dispatches).toEqual([]);
+
+    await ada.label(issue, "agent:code");
+    await until(() => github.dispatches.length > 0);
+    expect(github.dispatches).toMatchObject([{ repo: "acme/airlock-agents", workflow: "code.yml" }]);
+    expect(github.orders()).toMatchObject([{ content: { body: "It wobbles." }, author_trusted: false }]);
+  } finally {
+    if (server?.kill()) await once(server, "close");
+    await github.close();
+    rmSync(cwd, { recursive: true });
+  }
+});
+
+test.each(["whsec_c2VjcmV0LXNlY3JldC1zZWNyZXQ=", "plain téxt"])(
+  "the agents page's receiver verifies an order signed with %s, and no other",
+  (secret) => {
+    const sample = /```js\n(.*?)```/s.exec(readFileSync("docs/agents.md", "utf8"))![1];
+    const headers = signature(secret, "a", '{"id":"a"}', Date.now());
+    const read = (body: string) => {
+      const script = `${sample}console.log(readOrder(...${JSON.stringify([secret, body, headers])}).id)`;
+      return execFileSync(process.execPath, ["--input-type=module"], {
+        input: script,
+        stdio: "pipe",
+      }).toString();
+    };
+    expect(read('{"id":"a"}')).toBe("a\n");
+    expect(() => read('{"id":"b"}')).toThrow("No matching signature");
+  },
+);
