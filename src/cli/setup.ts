@@ -2,8 +2,9 @@ import { randomBytes } from "node:crypto";
 import { appendFileSync, chmodSync } from "node:fs";
 import type { Command } from "commander";
 import { describeError, Failure } from "../gate/errors.ts";
+import { GITHUB_PATH } from "../server/webhooks.ts";
 import { parseAccount, parseAddress, parsePort } from "./init/arguments.ts";
-import { readManifest, WEBHOOK_PATH } from "./init/package-files.ts";
+import { readManifest } from "./init/package-files.ts";
 import { registerApp, type Registered } from "./init/register-app.ts";
 import { readEnvironment, type Environment } from "./shared/environment.ts";
 import { print, WrongCall } from "./shared/terminal.ts";
@@ -60,7 +61,7 @@ async function setup({ org, url, proxy, name, port = 0 }: Options): Promise<void
     ...preset,
     name: name ?? (org ? `${org}-airlock`.slice(0, LONGEST_NAME) : preset.name),
     url: address.origin,
-    hook_attributes: { url: proxy || base.endsWith(WEBHOOK_PATH) ? base : base + WEBHOOK_PATH },
+    hook_attributes: { url: proxy || base.endsWith(GITHUB_PATH) ? base : base + GITHUB_PATH },
   };
   const app = await registerApp({
     env,

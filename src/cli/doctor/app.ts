@@ -1,5 +1,6 @@
 import type { Octokit } from "@octokit/rest";
-import { readManifest, WEBHOOK_PATH } from "../init/package-files.ts";
+import { GITHUB_PATH } from "../../server/webhooks.ts";
+import { readManifest } from "../init/package-files.ts";
 import type { Environment } from "../shared/environment.ts";
 import { ok, orOk, problem, warning, type Finding } from "./finding.ts";
 
@@ -49,9 +50,9 @@ export function checkAccepted(
 export async function checkWebhook(client: Octokit, env: Environment): Promise<Finding[]> {
   const { url = "", content_type } = (await client.apps.getWebhookConfigForApp()).data;
   const proxy = env.WEBHOOK_PROXY_URL;
-  const reaches = URL.canParse(url) && (proxy ? url === proxy : new URL(url).pathname.endsWith(WEBHOOK_PATH));
+  const reaches = URL.canParse(url) && (proxy ? url === proxy : new URL(url).pathname.endsWith(GITHUB_PATH));
   if (!reaches || content_type !== "json") {
-    const fix = `In the App's settings, set the webhook URL to ${proxy || `https://YOUR-HOST${WEBHOOK_PATH}`}, with JSON bodies.`;
+    const fix = `In the App's settings, set the webhook URL to ${proxy || `https://YOUR-HOST${GITHUB_PATH}`}, with JSON bodies.`;
     return [problem("the App's webhook does not lead to Airlock", fix)];
   }
 

@@ -3,8 +3,6 @@ import { parse } from "yaml";
 
 const ROOT = new URL("../../../", import.meta.url);
 
-export const WEBHOOK_PATH = "/api/github/webhooks";
-
 interface Manifest {
   name: string;
   default_permissions: Record<string, string>;
