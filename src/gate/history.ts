@@ -67,17 +67,23 @@ export function observe(text: Text, facts: Facts, history: History, roster: Rost
   return { ...next, passed: toPassed(text, false) };
 }
 
-/** What we know of the text's part once it has gone to a lane. */
-export function letThrough(text: Text, history: History, reviewed: { lanes?: string[] } | null): Seen {
+/** What we know of the text's part once someone has dealt with it. With `pass`, later orders may carry it. */
+export function handle(text: Text, history: History, pass?: Pick<Passed, "reviewed" | "lanes">): Seen {
   const seen = history.parts.get(text.part) ?? {
     sha: hashWords(text),
     headSha: text.headSha,
     at: text.at,
     edits: [],
   };
-  const handled = isStale(text, history) ? seen.handled : versionOf(text);
-  const keep = !reviewed || seen.sha === "deleted" || (seen.passed && seen.passed.at > text.at);
-  return { ...seen, handled, passed: keep ? seen.passed : { ...toPassed(text, true), ...reviewed } };
+  const handled = isStale(text, history) ? (seen.handled ?? versionOf(text)) : versionOf(text);
+  const newer = pass && !(seen.passed && seen.passed.at > text.at);
+  return { ...seen, handled, passed: newer ? { ...toPassed(text, pass.reviewed), ...pass } : seen.passed };
+}
+
+/** Undoes `handle` for a text whose order was stopped before it left. */
+export function takeBack(text: Text, seen: Seen): Seen {
+  const approved = seen.passed?.reviewed && versionOf(seen.passed) === versionOf(text);
+  return { ...seen, handled: undefined, passed: approved ? undefined : seen.passed };
 }
 
 /** The thread's texts that may ride along to this lane under today's trust, oldest first. */

@@ -29,14 +29,16 @@ export function holdText(text: Text, facts: Facts, hold: Hold, history: History,
       ? handled === item.version ||
         (stale && handled !== undefined) ||
         (text.part !== "head" && text.body === "")
-      : same.some(({ cause }) => hold.reason === "rule_action" || cause === summarise(item).cause);
+      : same.some(
+          ({ cause }) => (hold.reason === "rule_action" && !hold.note) || cause === summarise(item).cause,
+        );
   if (old || text.deleted) return null;
 
   // Of one version, an item that knows its lane or its fault says more than one that does not.
   const replaced = others.filter((other) =>
     same.includes(other) ? other.reason === "untrusted_actor" || other.reason === "rule_action" : !stale,
   );
-  return { item, replaced, stale };
+  return { item, replaced };
 }
 
 export function summarise({ id, reason, version, lane, facts }: Item): HeldItem {
@@ -48,6 +50,7 @@ export function summarise({ id, reason, version, lane, facts }: Item): HeldItem 
     version,
     lane,
     part: facts.texts[0].part,
+    at: facts.texts[0].at,
     cause: sha256(`${reason} ${event} ${command}`).slice(0, 12),
   };
 }

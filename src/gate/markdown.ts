@@ -6,7 +6,7 @@ import { spell, spellInvisible } from "./invisible.ts";
  */
 export function spellOut(text: string): string {
   return spellInvisible(text.replaceAll("\r\n", "\n").replaceAll("⟦", spell))
-    .replace(/<(?=!-- airlock)/g, spell)
+    .replace(/\r|<(?=!-- airlock)/g, spell)
     .replace(/(`{15})`/g, (_, run: string) => run + spell("`"));
 }
 

@@ -44,8 +44,8 @@ export function trustsWriter(roster: Roster, account: Account | null): boolean {
   return level === "trusted" || level === "own_text";
 }
 
-export function mayGiveVerdict(config: Config, account: Account | null): boolean {
-  const roster = rosterOf(config, "github");
+export function mayGiveVerdict(config: Config, account: Account | null, source = "github"): boolean {
+  const roster = rosterOf(config, source);
   const { level, ignored } = roster.standing(account);
   return account !== null && level === "trusted" && !ignored && !(roster.allowAll && account.bot);
 }

@@ -38,6 +38,8 @@ export interface Text extends Wording {
   edits: Edit[];
   /** What it read before, if this very event changed it. */
   before?: Wording;
+  /** GitHub's global id for a comment or review, by which its edit history is found. */
+  node?: string;
   /** This event deleted it. */
   deleted?: true;
   /** Only its start: the rest was too long to show for review. */
@@ -80,7 +82,7 @@ export interface Facts {
   sender: Account | null;
   /** The thread's head, then the comment or review if the event is about one. */
   texts: [Text] | [Text, Text];
-  /** The text comes from a private repo, or from Jira with the privacy gate off. */
+  /** The text comes from a private repo, from Slack, or from Jira with the privacy gate off. */
   private: boolean;
   /** The event closes, merges, locks, deletes or transfers the thread. */
   ends: boolean;

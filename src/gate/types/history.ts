@@ -40,6 +40,8 @@ export interface Item {
 
 export interface HeldItem extends Pick<Item, "id" | "reason" | "version" | "lane"> {
   part: string;
+  /** The signed time of its text. */
+  at: number;
   /** Two items of one version are the same hold if their causes are equal. */
   cause: string;
 }

@@ -1,0 +1,15 @@
+export interface Label {
+  name: string;
+  color: string;
+  description: string;
+}
+
+/** An issue as it should be. */
+export interface WantedIssue {
+  title: string;
+  body: string;
+  labels: Label[];
+  open: boolean;
+  /** One that is `spent` is updated if it is there, but not worth posting. */
+  comments: { marker: string; body: string; spent: boolean }[];
+}

@@ -1,0 +1,80 @@
+import type { Selectable, Updateable } from "kysely";
+import type { NewRow, Scope, Transaction } from "./scope.ts";
+import type { Tables } from "./tables.ts";
+
+// The issues that Airlock keeps on GitHub. A quarantine issue's key is its thread.
+
+export type IssueRow = Selectable<Tables["issues"]>;
+
+export async function addIssue(tx: Transaction, row: NewRow<"issues">): Promise<void> {
+  await tx
+    .insert("issues", [row])
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+export async function updateIssue(
+  tx: Transaction,
+  key: string,
+  values: Updateable<Tables["issues"]>,
+): Promise<void> {
+  await tx.update("issues").set(values).where("key", "=", key).execute();
+}
+
+export async function findIssues(scope: Scope, keys: string[]): Promise<IssueRow[]> {
+  return keys.length === 0 ? [] : scope.select("issues").selectAll().where("key", "in", keys).execute();
+}
+
+/** A number can be in use in the config repo, and in an earlier quarantine repo too. */
+export function issuesNumbered(scope: Scope, number: number): Promise<IssueRow[]> {
+  return scope.select("issues").selectAll().where("number", "=", number).execute();
+}
+
+export async function doubtIssue(tx: Transaction, key: string): Promise<void> {
+  await tx
+    .update("issues")
+    .set((row) => ({ doubted: row("doubted", "+", 1) }))
+    .where("key", "=", key)
+    .execute();
+}
+
+/** A doubt that was raised since the row was read stays. */
+export async function clearDoubt(tx: Transaction, { key, doubted }: IssueRow): Promise<void> {
+  await tx
+    .update("issues")
+    .set({ doubted: 0 })
+    .where("key", "=", key)
+    .where("doubted", "=", doubted)
+    .execute();
+}
+
+/** The issues that were opened since then, or are about to be. */
+export async function recentIssues(scope: Scope, since: number) {
+  const query = scope.select("issues").select(["key", "outsider", "number"]);
+  const opened = await query.where("at", ">", since).where("number", "is not", null).execute();
+  return [
+    ...opened,
+    ...(await query.where("number", "is", null).where("outsider", "is not", null).execute()),
+  ];
+}
+
+export function openIssues(scope: Scope) {
+  return scope.select("issues").select("key").where("open", "=", 1).execute();
+}
+
+export async function dropIssue(tx: Transaction, key: string): Promise<void> {
+  await tx.delete("issues").where("key", "=", key).execute();
+}
+
+/** Our writes to GitHub since then, oldest first. */
+export function writesSince(scope: Scope, since: number) {
+  return scope.select("writes").select(["at", "about"]).where("at", ">", since).orderBy("at").execute();
+}
+
+export async function addWrite(tx: Transaction, about: string, at: number): Promise<void> {
+  await tx.insert("writes", [{ at, about }]).execute();
+}
+
+export async function dropWrite(tx: Transaction, about: string, at: number): Promise<void> {
+  await tx.delete("writes").where("at", "=", at).where("about", "=", about).execute();
+}

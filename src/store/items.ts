@@ -1,0 +1,203 @@
+import { type Selectable, sql } from "kysely";
+import { summarise } from "../gate/holds.ts";
+import { fold } from "../gate/names.ts";
+import type { HoldReason } from "../gate/types/decision.ts";
+import type { Item, Resolution } from "../gate/types/history.ts";
+import { chunks } from "./batched.ts";
+import type { Scope, Transaction } from "./scope.ts";
+import type { Tables } from "./tables.ts";
+
+export interface NewItem {
+  item: Item;
+  waiting: string | null;
+  page?: string;
+}
+
+const COLUMNS = [
+  "seq",
+  "id",
+  "thread",
+  "part",
+  "source",
+  "subject",
+  "author",
+  "reason",
+  "at",
+  "state",
+  "page",
+  "resolved_at",
+  "resolved_by",
+  "detail",
+] as const;
+
+/** What is known of an item besides its text. */
+export type ItemRow = Pick<Selectable<Tables["items"]>, (typeof COLUMNS)[number]>;
+
+export interface ItemFilter {
+  reason?: HoldReason;
+  source?: string;
+  author?: string;
+  repo?: string;
+  /** Held before this time. */
+  before?: number;
+  /** Continues after this item. */
+  after?: { at: number; seq: number };
+  limit: number;
+}
+
+// SQLite uses a partial index only if the query spells its condition out, with no parameter.
+const HELD = sql<boolean>`state = 'held'`;
+
+export async function insertItems(tx: Transaction, items: NewItem[], now: number): Promise<void> {
+  for (const chunk of chunks(items, 500)) {
+    const rows = chunk.map(({ item, waiting, page = null }) => {
+      const { id, reason, version, lane, part, at, cause } = summarise(item);
+      const { thread, fingerprint, source, subject } = item.facts;
+      const about = { thread, fingerprint, source, subject: subject.key, author: item.actor.author };
+      return {
+        id,
+        reason,
+        version,
+        lane,
+        part,
+        cause,
+        ...about,
+        text_at: at,
+        at: now,
+        state: "held" as const,
+        waiting,
+        page,
+        data: JSON.stringify(item),
+      };
+    });
+    await tx
+      .insert("items", rows)
+      .onConflict((conflict) => conflict.doNothing())
+      .execute();
+  }
+}
+
+/** Compare-and-set: resolves those that are still held, and returns them. */
+export async function resolveItems(
+  tx: Transaction,
+  ids: string[],
+  { outcome, by, detail }: Resolution,
+  now: number,
+) {
+  const won = [];
+  for (const chunk of chunks(ids, 1000)) {
+    const query = tx
+      .update("items")
+      .set({
+        state: outcome,
+        waiting: null,
+        resolved_at: now,
+        resolved_by: by,
+        detail: detail && JSON.stringify(detail),
+      })
+      .where("id", "in", chunk)
+      .where("resolved_at", "is", null);
+    won.push(...(await query.returning(["id", "thread", "page"]).execute()));
+  }
+  return won;
+}
+
+/** Each with its text, unless that has expired. */
+export async function findItems(scope: Scope, ids: string[]): Promise<(ItemRow & { item: Item | null })[]> {
+  const found = [];
+  for (const chunk of chunks(ids, 1000)) {
+    found.push(
+      ...(await scope
+        .select("items")
+        .select([...COLUMNS, "data"])
+        .where("id", "in", chunk)
+        .execute()),
+    );
+  }
+  return found
+    .toSorted((a, b) => a.seq - b.seq)
+    .map(({ data, ...row }) => ({ ...readRow(row), item: readItem(data) }));
+}
+
+export async function itemsOfThread(scope: Scope, thread: string): Promise<ItemRow[]> {
+  const rows = await scope.select("items").select(COLUMNS).where("thread", "=", thread).execute();
+  return rows.map(readRow).toSorted((a, b) => a.seq - b.seq);
+}
+
+/** Held items, oldest first. */
+export async function listHeld(scope: Scope, filter: ItemFilter): Promise<ItemRow[]> {
+  let query = scope.select("items").select(COLUMNS).where(HELD);
+  const { reason, source, author, repo, before, after, limit } = filter;
+  if (reason) query = query.where("reason", "=", reason);
+  if (source) query = query.where("source", "=", source);
+  if (author) query = query.where(sql`lower(author)`, "=", fold(author));
+  if (repo)
+    query = query.where(
+      sql<boolean>`lower(subject) like ${`%/${fold(repo).replace(/[%_!]/g, "!$&")}#%`} escape '!'`,
+    );
+  if (before !== undefined) query = query.where("at", "<", before);
+  if (after) query = query.where(sql<boolean>`(at, seq) > (${after.at}, ${after.seq})`);
+  return query.orderBy("at").orderBy("seq").limit(limit).execute();
+}
+
+export function countHeld(scope: Scope) {
+  return scope
+    .select("items")
+    .select(({ fn }) => ["source", "reason", fn.countAll<number>().as("count"), fn.min("at").as("oldest")])
+    .where(HELD)
+    .groupBy(["source", "reason"])
+    .execute();
+}
+
+/** The version of the same text that was held last before this one, or else just after it. */
+export async function otherVersion(scope: Scope, { facts, version }: Item): Promise<Item | null> {
+  const row = await scope
+    .select("items")
+    .select("data")
+    .where("thread", "=", facts.thread)
+    .where("part", "=", facts.texts[0].part)
+    .where("version", "!=", version)
+    .orderBy(sql`text_at > ${facts.texts[0].at}`)
+    .orderBy("text_at", "desc")
+    .orderBy("seq", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  return readItem(row?.data ?? null);
+}
+
+/** Returns how many of them were still held. */
+export async function placeItems(tx: Transaction, ids: string[], page: string): Promise<number> {
+  const query = tx
+    .update("items")
+    .set({ page, waiting: null })
+    .where("id", "in", ids)
+    .where("resolved_at", "is", null);
+  return Number((await query.executeTakeFirstOrThrow()).numUpdatedRows);
+}
+
+export async function unplaceItems(tx: Transaction, thread: string): Promise<void> {
+  await tx.update("items").set({ page: null }).where("thread", "=", thread).execute();
+}
+
+/** Resolved items in the order that they were resolved. */
+export async function listResolved(scope: Scope, after: { at: number; seq: number }, limit: number) {
+  const rows = await scope
+    .select("items")
+    .select([...COLUMNS, "version"])
+    .where("resolved_at", ">=", after.at)
+    .where(sql<boolean>`(resolved_at, seq) > (${after.at}, ${after.seq})`)
+    .orderBy("resolved_at")
+    .orderBy("seq")
+    .limit(limit)
+    .execute();
+  return rows.map(readRow);
+}
+
+function readItem(data: string | null): Item | null {
+  return data === null ? null : (JSON.parse(data) as Item);
+}
+
+/** A discard's reason is stored as JSON, because PostgreSQL's text cannot hold every character. */
+function readRow<R extends ItemRow>(row: R): R {
+  return { ...row, detail: row.detail && (JSON.parse(row.detail) as string) };
+}

@@ -1,0 +1,185 @@
+import { sql } from "kysely";
+import type { Scope, Transaction } from "./scope.ts";
+
+export interface NewJob {
+  kind: string;
+  /** Asking again for a job with this key makes no second one. */
+  key: string;
+  /** Jobs of one queue share its workers, so a stuck queue holds up no other. */
+  queue: string;
+  payload?: unknown;
+  urgent?: boolean;
+  /** Milliseconds from now. */
+  delay?: number;
+}
+
+export interface Job<P = unknown> {
+  tenant: string;
+  kind: string;
+  key: string;
+  payload: P;
+  urgent: boolean;
+  createdAt: number;
+  /** Above 1, an earlier run failed or died, and may have had its effect all the same. */
+  attempts: number;
+  owner: string;
+}
+
+/** How a run ended. With `error` it failed; with `wait` it could not start; with `next` it is a timer. */
+export type Ending = { next?: number } | { wait: number } | { wait: number; error: string };
+
+export async function enqueue(tx: Transaction, jobs: NewJob[], now: number): Promise<void> {
+  const rows = new Map<string, ReturnType<typeof toRow>>();
+  for (const row of jobs.map((job) => toRow(job, now))) {
+    const twin = rows.get(row.key) ?? row;
+    rows.set(row.key, {
+      ...row,
+      rank: Math.min(row.rank, twin.rank),
+      run_at: Math.min(row.run_at, twin.run_at),
+    });
+    tx.woken.set(row.queue, Math.min(row.run_at, tx.woken.get(row.queue) ?? Infinity));
+  }
+  if (rows.size === 0) return;
+  await tx
+    .insert("jobs", [...rows.values()])
+    .onConflict((conflict) =>
+      conflict.columns(["tenant", "key"]).doUpdateSet({
+        rank: sql`case when excluded.rank < jobs.rank then excluded.rank else jobs.rank end`,
+        run_at: sql`case when jobs.owner is not null or jobs.run_at <= excluded.run_at then jobs.run_at
+          when jobs.not_before > excluded.run_at and excluded.rank >= jobs.rank then jobs.not_before
+          else excluded.run_at end`,
+        again_at: sql`case when jobs.owner is null then null
+          when jobs.again_at < excluded.run_at then jobs.again_at else excluded.run_at end`,
+      }),
+    )
+    .execute();
+}
+
+function toRow({ kind, key, queue, payload = null, urgent, delay = 0 }: NewJob, now: number) {
+  return {
+    kind,
+    key,
+    queue,
+    payload: JSON.stringify(payload),
+    rank: urgent ? 0 : 1,
+    created_at: now,
+    run_at: now + delay,
+  };
+}
+
+export async function dueQueues(scope: Scope, now: number): Promise<string[]> {
+  const rows = await scope.select("jobs").select("queue").distinct().where("run_at", "<=", now).execute();
+  return rows.map(({ queue }) => queue);
+}
+
+export interface Lease {
+  queue: string;
+  owner: string;
+  now: number;
+  until: number;
+  most: number;
+  /** Keys that this process is still running, however long ago their lease was renewed. */
+  running: string[];
+}
+
+export async function lease(
+  tx: Transaction,
+  { queue, owner, now, until, most, running }: Lease,
+): Promise<Job[]> {
+  const due = tx
+    .select("jobs")
+    .select("key")
+    .where("queue", "=", queue)
+    .where("run_at", "<=", now)
+    .$if(running.length > 0, (query) => query.where("key", "not in", running))
+    .orderBy("rank")
+    .orderBy("run_at")
+    .limit(most);
+  // The second look at `run_at` is what makes a replica that waited on the row's lock leave it alone.
+  const rows = await tx
+    .update("jobs")
+    .set({ owner, run_at: until, again_at: null, attempts: sql`attempts + 1` })
+    .where("key", "in", due)
+    .where("run_at", "<=", now)
+    .returning(["kind", "key", "payload", "rank", "created_at", "attempts"])
+    .execute();
+  return rows.map(({ kind, key, payload, rank, created_at, attempts }) => ({
+    tenant: tx.tenant,
+    kind,
+    key,
+    payload: JSON.parse(payload) as unknown,
+    urgent: rank === 0,
+    createdAt: created_at,
+    attempts,
+    owner,
+  }));
+}
+
+/** Tells whether `owner` still holds all these jobs. */
+export async function renew(tx: Transaction, owner: string, keys: string[], until: number): Promise<boolean> {
+  const query = tx.update("jobs").set({ run_at: until }).where("key", "in", keys).where("owner", "=", owner);
+  return Number((await query.executeTakeFirstOrThrow()).numUpdatedRows) === keys.length;
+}
+
+export async function finish(tx: Transaction, job: Job, ending: Ending, now: number): Promise<void> {
+  const release = tx
+    .update("jobs")
+    .where("key", "=", job.key)
+    .where("owner", "=", job.owner)
+    .set({ owner: null, again_at: null });
+  if ("error" in ending) {
+    await release.set({ run_at: ending.wait, not_before: ending.wait, error: ending.error }).execute();
+  } else if ("wait" in ending) {
+    // A job that became urgent while it ran need not wait for what held it up.
+    const run_at = sql<number>`case when rank < ${job.urgent ? 0 : 1} then again_at else ${ending.wait} end`;
+    await release
+      .set({ run_at: sql`coalesce(${run_at}, ${now})`, not_before: ending.wait, attempts: job.attempts - 1 })
+      .execute();
+  } else {
+    const { next } = ending;
+    if (next === undefined) {
+      const done = tx
+        .delete("jobs")
+        .where("key", "=", job.key)
+        .where("owner", "=", job.owner)
+        .where("again_at", "is", null);
+      if ((await done.executeTakeFirstOrThrow()).numDeletedRows > 0) return;
+    }
+    const at = next ?? Number.MAX_SAFE_INTEGER;
+    const run_at = sql<number>`case when again_at < ${at} then again_at else ${at} end`;
+    await release.set({ run_at, not_before: 0, attempts: 0, error: null, created_at: now }).execute();
+  }
+}
+
+/** For each queue: how many jobs wait, how many of them have failed, and since when. */
+export function backlog(scope: Scope) {
+  return scope
+    .select("jobs")
+    .select(({ fn }) => [
+      "queue",
+      "kind",
+      fn.countAll<number>().as("waiting"),
+      fn.count<number>("error").as("failing"),
+      fn.min("created_at").as("since"),
+      fn.max("error").as("error"),
+    ])
+    .groupBy(["queue", "kind"])
+    .orderBy("queue")
+    .execute();
+}
+
+export async function jobError(scope: Scope, key: string): Promise<string | null> {
+  return (
+    (await scope.select("jobs").select("error").where("key", "=", key).executeTakeFirst())?.error ?? null
+  );
+}
+
+/** Ends every backoff and wait, because what they were waiting on may just have been mended. */
+export async function retryNow(tx: Transaction, now: number): Promise<void> {
+  await tx
+    .update("jobs")
+    .set({ run_at: now, not_before: 0 })
+    .where("not_before", ">", now)
+    .where("owner", "is", null)
+    .execute();
+}

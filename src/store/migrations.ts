@@ -1,0 +1,96 @@
+import { type Kysely, type Migration, Migrator, sql } from "kysely";
+import { Failure } from "../gate/errors.ts";
+
+export type Flavour = "sqlite" | "postgres";
+
+const SPELLING = {
+  sqlite: { serial: "integer primary key", bytes: "blob", clustered: "without rowid" },
+  postgres: { serial: "bigserial primary key", bytes: "bytea", clustered: "" },
+};
+
+// A released entry never changes: a new format is a new entry.
+function statements(flavour: Flavour): Record<string, string[]> {
+  const { serial, bytes, clustered } = SPELLING[flavour];
+  return {
+    "001": [
+      `create table tenants (tenant text primary key, account_id text, installation_id bigint not null,
+        revision integer not null default 0, stored_bytes bigint not null default 0, removed_at bigint)`,
+      `create table notes (tenant text not null, key text not null, value text not null, primary key (tenant, key))`,
+      `create table claims (tenant text not null, key text not null, until bigint not null,
+        primary key (tenant, key)) ${clustered}`,
+
+      `create table deliveries (seq ${serial}, tenant text not null, at bigint not null, source text not null,
+        thread text not null, fingerprint text not null, disposition text not null, size integer not null,
+        record text not null, facts text, headers text, body ${bytes})`,
+      `create index deliveries_by_thread on deliveries (tenant, thread)`,
+      `create index deliveries_by_time on deliveries (tenant, at, size)`,
+      `create index deliveries_sampled on deliveries (tenant, seq) where facts is not null`,
+      `create index deliveries_faulted on deliveries (tenant, at, source) where disposition = 'faulted'`,
+
+      `create table threads (tenant text not null, thread text not null, version integer not null,
+        subject text not null, at bigint not null, state text not null, primary key (tenant, thread))`,
+      `create table comments (tenant text not null, thread text not null, part text not null,
+        passed integer not null, state text not null, primary key (tenant, thread, part))`,
+      `create index comments_passed on comments (tenant, thread) where passed = 1`,
+
+      `create table items (seq ${serial}, tenant text not null, id text not null, thread text not null,
+        part text not null, version text not null, cause text not null, lane text, text_at bigint not null,
+        fingerprint text not null, source text not null, subject text not null, author text, reason text not null,
+        at bigint not null, state text not null, waiting text, page text, resolved_at bigint, resolved_by text,
+        detail text, data text)`,
+      `create unique index items_by_id on items (tenant, id)`,
+      `create index items_by_thread on items (tenant, thread, part)`,
+      `create index items_held on items (tenant, at, seq, source, reason) where state = 'held'`,
+      `create index items_resolved on items (tenant, resolved_at) where resolved_at is not null`,
+      `create index items_waiting on items (tenant, waiting, at) where waiting is not null`,
+
+      `create table orders (seq ${serial}, tenant text not null, id text not null, thread text not null,
+        lane text not null, at bigint not null, state text not null, done_at bigint, record text not null, data text)`,
+      `create unique index orders_by_id on orders (tenant, id)`,
+      `create index orders_by_thread on orders (tenant, thread)`,
+
+      `create table issues (tenant text not null, key text not null, marker text not null, outsider text,
+        at bigint not null, repo_id bigint, number integer, open integer not null default 0,
+        doubted integer not null default 0, written text, primary key (tenant, key))`,
+      `create index issues_by_number on issues (tenant, number)`,
+      `create index issues_by_time on issues (tenant, at)`,
+      `create table writes (tenant text not null, at bigint not null, about text not null)`,
+      `create index writes_by_time on writes (tenant, at)`,
+
+      `create table jobs (tenant text not null, key text not null, kind text not null, queue text not null,
+        payload text not null, rank integer not null, created_at bigint not null, run_at bigint not null,
+        not_before bigint not null default 0, again_at bigint, owner text, attempts integer not null default 0,
+        error text, primary key (tenant, key))`,
+      `create index jobs_by_queue on jobs (tenant, queue, rank, run_at)`,
+    ],
+  };
+}
+
+export async function migrate<T>(db: Kysely<T>, flavour: Flavour): Promise<void> {
+  const migrations: Record<string, Migration> = {};
+  for (const [name, steps] of Object.entries(statements(flavour))) {
+    migrations[name] = {
+      async up(target) {
+        for (const step of steps) await sql.raw(step).execute(target);
+      },
+    };
+  }
+  const run = (on: Kysely<T>) =>
+    new Migrator({ db: on, provider: { getMigrations: async () => migrations } }).migrateToLatest();
+  const { error } = flavour === "postgres" ? await run(db) : await atomically(db, run);
+  if (error instanceof Error && error.message.includes("corrupted migrations")) {
+    throw new Failure("the database was written by a newer Airlock: upgrade, or restore a backup");
+  }
+  if (error) throw error;
+}
+
+/** Kysely puts no transaction around SQLite's migrations, and a crash in one would leave half a schema. */
+async function atomically<T, R extends { error?: unknown }>(
+  db: Kysely<T>,
+  run: (db: Kysely<T>) => Promise<R>,
+) {
+  await sql`begin`.execute(db);
+  const result = await run(db);
+  await sql.raw(result.error ? "rollback" : "commit").execute(db);
+  return result;
+}

@@ -1,0 +1,58 @@
+import { EventEmitter } from "node:events";
+import { sql } from "kysely";
+import { batched } from "./batched.ts";
+import { openDatabase } from "./database.ts";
+import { Scope, Transaction } from "./scope.ts";
+
+/** The scope of what belongs to no tenant, such as catch-up. No GitHub account has an empty name. */
+export const INSTANCE = "";
+
+export type Store = Awaited<ReturnType<typeof openStore>>;
+
+interface Write {
+  tenant: string;
+  run: (tx: Transaction) => Promise<unknown>;
+}
+
+export async function openStore(url: string) {
+  const db = await openDatabase(url);
+  const events = new EventEmitter<{ work: [tenant: string, queue: string, at: number] }>();
+
+  async function commit(writes: Write[]): Promise<unknown[]> {
+    const scopes: Transaction[] = [];
+    const results = await db.transaction().execute(async (trx) => {
+      const values = [];
+      for (const { tenant, run } of writes) {
+        const tx = new Transaction(trx, tenant);
+        scopes.push(tx);
+        values.push(await run(tx));
+      }
+      return values;
+    });
+    for (const tx of scopes) for (const [queue, at] of tx.woken) events.emit("work", tx.tenant, queue, at);
+    return results;
+  }
+
+  // Group commit: writes that arrive together share one flush to disk. If one fails, each runs again alone.
+  const enqueue = batched(64, async (writes: Write[]) => {
+    const together = writes.length > 1 ? await commit(writes).catch(() => null) : null;
+    if (together) return together.map((value) => ({ status: "fulfilled", value }) as const);
+    const results = [];
+    for (const write of writes)
+      results.push(...(await Promise.allSettled([commit([write]).then(([value]) => value)])));
+    return results;
+  });
+
+  return {
+    events,
+    read: (tenant: string) => new Scope(db, tenant),
+    /** Resolves once durable. `run` may be called twice, so it must touch nothing but `tx`. */
+    write: <R>(tenant: string, run: (tx: Transaction) => Promise<R>) =>
+      enqueue({ tenant, run }) as Promise<R>,
+    tenants: () => db.selectFrom("tenants").selectAll().execute(),
+    async ping(): Promise<void> {
+      await sql`select 1 from tenants limit 1`.execute(db);
+    },
+    close: () => db.destroy(),
+  };
+}

@@ -1,0 +1,109 @@
+import type { Generated } from "kysely";
+import type { Decision, HoldReason } from "../gate/types/decision.ts";
+import type { Outcome } from "../gate/types/history.ts";
+
+// Times are epoch milliseconds and flags are 0 or 1, so that both databases hold the same values.
+
+export interface Tables {
+  tenants: {
+    tenant: string;
+    account_id: string | null;
+    installation_id: number;
+    /** Moves whenever the config does, which is how replicas notice. */
+    revision: Generated<number>;
+    stored_bytes: Generated<number>;
+    removed_at: number | null;
+  };
+  notes: { tenant: string; key: string; value: string };
+  claims: { tenant: string; key: string; until: number };
+  deliveries: {
+    seq: Generated<number>;
+    tenant: string;
+    at: number;
+    source: string;
+    thread: string;
+    fingerprint: string;
+    disposition: Decision["disposition"];
+    record: string;
+    /** Set, with the body, on a delivery that reached the rules: a sample for config reviews. */
+    facts: string | null;
+    headers: string | null;
+    /** The length of the body that is kept; 0 without one. */
+    size: number;
+    body: Buffer | null;
+  };
+  threads: { tenant: string; thread: string; version: number; subject: string; at: number; state: string };
+  comments: { tenant: string; thread: string; part: string; passed: number; state: string };
+  items: {
+    seq: Generated<number>;
+    tenant: string;
+    id: string;
+    thread: string;
+    part: string;
+    version: string;
+    cause: string;
+    lane: string | null;
+    text_at: number;
+    fingerprint: string;
+    source: string;
+    subject: string;
+    author: string | null;
+    reason: HoldReason;
+    at: number;
+    state: "held" | Outcome;
+    /** Until its thread has an issue: the outsider whose cap it counts against, or "" for no cap. */
+    waiting: string | null;
+    /** The body or comment of the issue that shows it. */
+    page: string | null;
+    resolved_at: number | null;
+    resolved_by: string | null;
+    detail: string | null;
+    data: string | null;
+  };
+  orders: {
+    seq: Generated<number>;
+    tenant: string;
+    id: string;
+    thread: string;
+    lane: string;
+    at: number;
+    /** `cleared` has passed the look at GitHub's edit history, or needs none. */
+    state: "pending" | "cleared" | "sent" | "stopped";
+    done_at: number | null;
+    record: string;
+    data: string | null;
+  };
+  issues: {
+    tenant: string;
+    key: string;
+    marker: string;
+    outsider: string | null;
+    at: number;
+    repo_id: number | null;
+    number: number | null;
+    open: Generated<number>;
+    /** Above 0, what is on GitHub may differ from what we wrote. */
+    doubted: Generated<number>;
+    written: string | null;
+  };
+  writes: { tenant: string; at: number; about: string };
+  jobs: {
+    tenant: string;
+    key: string;
+    kind: string;
+    queue: string;
+    payload: string;
+    /** 0 goes before 1. */
+    rank: number;
+    created_at: number;
+    /** When it is due; while it has an owner, when the lease runs out. */
+    run_at: number;
+    /** A backoff or a wait, which asking for the job again does not cut short. */
+    not_before: Generated<number>;
+    /** It was asked for again while it ran. */
+    again_at: number | null;
+    owner: string | null;
+    attempts: Generated<number>;
+    error: string | null;
+  };
+}
