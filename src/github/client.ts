@@ -1,0 +1,46 @@
+import type { Octokit } from "@octokit/rest";
+import { Failure } from "../gate/errors.ts";
+
+/** What we use of Octokit, whether it acts as the App or as a maintainer. */
+export type Client = Pick<Octokit, "request" | "paginate" | "graphql">;
+
+export interface RepoName {
+  owner: string;
+  repo: string;
+}
+
+export interface Repo extends RepoName {
+  id: number;
+  visibility: string;
+  defaultBranch: string;
+}
+
+export function hasStatus(error: unknown, ...statuses: number[]): boolean {
+  return error instanceof Object && "status" in error && statuses.some((status) => status === error.status);
+}
+
+/** Null where GitHub answers with one of these statuses. */
+export async function unless<T>(statuses: number[], call: Promise<T>): Promise<T | null> {
+  try {
+    return await call;
+  } catch (error) {
+    if (hasStatus(error, ...statuses)) return null;
+    throw error;
+  }
+}
+
+/** Null if there is no such repo, or the App was not given access to it. */
+export async function findRepo(client: Client, owner: string, repo: string): Promise<Repo | null> {
+  const response = await unless([404], client.request("GET /repos/{owner}/{repo}", { owner, repo }));
+  if (!response) return null;
+  // `private` is true of internal repos too, so without `visibility` nothing counts as private.
+  const { id, visibility = "public", default_branch } = response.data;
+  return { owner, repo, id: Number(id), visibility, defaultBranch: default_branch };
+}
+
+export async function getRepo(client: Client, owner: string, repo: string): Promise<Repo> {
+  const found = await findRepo(client, owner, repo);
+  if (!found)
+    throw new Failure(`cannot see the repo ${owner}/${repo}: create it, or give the App access to it`);
+  return found;
+}

@@ -1,0 +1,61 @@
+import { type Client, findRepo, type RepoName, unless } from "./client.ts";
+
+const MOST_FILES = 100;
+
+/** The commit at the head of the default branch. Null if the repo is missing or empty. */
+export async function readHead(client: Client, owner: string, repo: string): Promise<string | null> {
+  const found = await findRepo(client, owner, repo);
+  if (!found) return null;
+  const ref = `heads/${found.defaultBranch}`;
+  const head = await unless(
+    [404, 409],
+    client.request("GET /repos/{owner}/{repo}/git/ref/{+ref}", { owner, repo, ref }),
+  );
+  return head && (head.data as { object: { sha: string } }).object.sha;
+}
+
+/** The YAML files at the top of the repo and in `tests/`, at one commit. */
+export async function readConfigFiles(
+  client: Client,
+  owner: string,
+  repo: string,
+  sha: string,
+): Promise<Record<string, string>> {
+  const name = { owner, repo };
+  const top = await list(client, name, "", sha);
+  const tests = top.includes("tests") ? await list(client, name, "tests", sha) : [];
+  const paths = [...top.filter((path) => /^(airlock|trust|rules)\./i.test(path)), ...tests].filter((path) =>
+    /\.ya?ml$/i.test(path),
+  );
+  const files: Record<string, string> = {};
+  for (const path of paths.slice(0, MOST_FILES)) {
+    const file = await readFile(client, name, path, sha);
+    if (file) files[path] = file.text;
+  }
+  return files;
+}
+
+export async function readFile(
+  client: Client,
+  name: RepoName,
+  path: string,
+  ref: string,
+): Promise<{ text: string; sha: string } | null> {
+  const data = await contents(client, name, path, ref);
+  if (!data || Array.isArray(data) || data.type !== "file") return null;
+  // GitHub leaves out the content of a file over 1 MB. It must be refused for its size, not read as empty.
+  const bytes =
+    data.encoding === "none" ? Buffer.alloc(2 ** 20 + 1, " ") : Buffer.from(data.content, "base64");
+  return { text: new TextDecoder().decode(bytes), sha: data.sha };
+}
+
+async function list(client: Client, name: RepoName, path: string, ref: string): Promise<string[]> {
+  const data = await contents(client, name, path, ref);
+  return Array.isArray(data) ? data.map((entry) => entry.path) : [];
+}
+
+async function contents(client: Client, name: RepoName, path: string, ref: string) {
+  return (
+    await unless([404], client.request("GET /repos/{owner}/{repo}/contents/{path}", { ...name, path, ref }))
+  )?.data;
+}

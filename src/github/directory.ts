@@ -1,0 +1,61 @@
+import { entry } from "../gate/names.ts";
+import type { Directory, SourceTrust } from "../gate/types/config.ts";
+import { type Client, unless } from "./client.ts";
+import { query } from "./graphql.ts";
+
+/** Past this many new logins, they are asked for a hundred at a time. */
+const ONE_BY_ONE = 20;
+
+/** Pins the logins that are new, keeps the pins of the others, and reads the teams afresh. */
+export async function readDirectory(
+  client: Client,
+  org: string,
+  trust: SourceTrust | undefined,
+  known: Directory,
+): Promise<Directory> {
+  if (!trust) return { pins: {}, teams: {} };
+  const { logins, contributors, teams } = trust.trusted_actors;
+  const listed = [...new Set([...logins, ...contributors, ...trust.blocked.logins])];
+  const found = await findIds(
+    client,
+    listed.filter((login) => entry(known.pins, login) === undefined),
+  );
+  const members = [];
+  for (const team_slug of teams) {
+    const team = await unless(
+      [404],
+      client.paginate("GET /orgs/{org}/teams/{team_slug}/members", { org, team_slug, per_page: 100 }),
+    );
+    members.push([team_slug, (team ?? []).map(({ id }) => String(id))] as const);
+  }
+  return {
+    pins: Object.fromEntries(
+      listed.map((login) => [login, found.get(login) ?? entry(known.pins, login) ?? null]),
+    ),
+    teams: Object.fromEntries(members),
+  };
+}
+
+async function findIds(client: Client, logins: string[]): Promise<Map<string, string>> {
+  const ids = new Map<string, string>();
+  // GraphQL's `user` knows no bots.
+  const inBulk = logins.length > ONE_BY_ONE ? logins.filter((login) => !login.endsWith("[bot]")) : [];
+  for (let from = 0; from < inBulk.length; from += 100) {
+    const page = inBulk.slice(from, from + 100);
+    const users = await query<Record<string, { databaseId: number } | null>>(
+      client,
+      `query(${page.map((_, n) => `$l${n}: String!`).join(", ")}) {
+        ${page.map((_, n) => `l${n}: user(login: $l${n}) { databaseId }`).join("\n")} }`,
+      Object.fromEntries(page.map((login, n) => [`l${n}`, login])),
+    );
+    for (const [n, login] of page.entries()) {
+      const user = users[`l${n}`];
+      if (user) ids.set(login, String(user.databaseId));
+    }
+  }
+  for (const username of logins.filter((login) => !ids.has(login))) {
+    const user = await unless([404], client.request("GET /users/{username}", { username }));
+    if (user) ids.set(username, String(user.data.id));
+  }
+  return ids;
+}

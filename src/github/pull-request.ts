@@ -1,0 +1,58 @@
+import { Failure } from "../gate/errors.ts";
+import { type Client, type Repo, unless } from "./client.ts";
+import { readFile, readHead } from "./config-repo.ts";
+
+export interface Proposal {
+  branch: string;
+  path: string;
+  title: string;
+  body: string;
+  /** The file's new text, or null if it needs no change. */
+  edit: (text: string | undefined) => string | null;
+}
+
+/** Opens a pull request that changes one file, or finds it open. Null if there is nothing to change. */
+export async function proposeChange(
+  client: Client,
+  { owner, repo, defaultBranch }: Repo,
+  proposal: Proposal,
+): Promise<string | null> {
+  const { branch, path, title, body, edit } = proposal;
+  const name = { owner, repo };
+  const open = await client.request("GET /repos/{owner}/{repo}/pulls", {
+    ...name,
+    state: "open",
+    head: `${owner}:${branch}`,
+  });
+  if (open.data[0]) return open.data[0].html_url;
+
+  const sha = await readHead(client, owner, repo);
+  if (!sha) throw new Failure(`${owner}/${repo} has no commit yet`);
+  if (edit((await readFile(client, name, path, sha))?.text) === null) return null;
+
+  await unless(
+    [422],
+    client.request("POST /repos/{owner}/{repo}/git/refs", { ...name, ref: `refs/heads/${branch}`, sha }),
+  );
+  const file = await readFile(client, name, path, branch);
+  const text = edit(file?.text);
+  if (text !== null) {
+    const change = {
+      path,
+      branch,
+      message: title,
+      content: Buffer.from(text).toString("base64"),
+      sha: file?.sha,
+    };
+    await client.request("PUT /repos/{owner}/{repo}/contents/{path}", { ...name, ...change });
+  }
+  return (
+    await client.request("POST /repos/{owner}/{repo}/pulls", {
+      ...name,
+      head: branch,
+      base: defaultBranch,
+      title,
+      body,
+    })
+  ).data.html_url;
+}

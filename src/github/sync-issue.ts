@@ -1,0 +1,152 @@
+import { fold, sha256 } from "../gate/names.ts";
+import type { Label, WantedIssue } from "../gate/types/issue.ts";
+import { unless } from "./client.ts";
+import {
+  createComment,
+  createIssue,
+  findMarkedIssue,
+  labelNames,
+  listMarkedComments,
+  marked,
+  type Place,
+} from "./markers.ts";
+
+/** What we last wrote, as hashes. */
+export interface Written {
+  number: number;
+  open: boolean;
+  head: string;
+  comments: Record<string, { id: number; hash: string }>;
+}
+
+export interface Sync {
+  marker: string;
+  /** The issue cannot be older than this. */
+  since: number;
+  wanted: WantedIssue;
+  written: Written | null;
+  /** GitHub may hold something other than `written` says, so look before writing. */
+  doubted: boolean;
+  /** Labels to offer in the repo, beside those on the issue. */
+  offered: Label[];
+  /** Whether a label on the issue is ours to take off. */
+  owns: (label: string, reopening: boolean) => boolean;
+  save: (written: Written) => Promise<void>;
+}
+
+export function isInSync({
+  wanted,
+  written,
+  doubted,
+}: Pick<Sync, "wanted" | "written" | "doubted">): boolean {
+  if (doubted) return false;
+  if (!written) return !wanted.open;
+  const same = wanted.comments.every((comment) => matches(comment, written));
+  return same && written.head === hashHead(wanted);
+}
+
+/** Makes the issue match, in as few writes as it can. Safe to run again from any point. */
+export async function syncIssue(place: Place, sync: Sync): Promise<void> {
+  const { client, owner, repo } = place;
+  const { wanted, marker, save } = sync;
+  let written = sync.doubted ? await look(place, sync) : sync.written;
+  if (written && sync.doubted) await save(written);
+
+  if (!written) {
+    if (!wanted.open) return;
+    await ensureLabels(place, [...wanted.labels, ...sync.offered]);
+    const issue = {
+      title: wanted.title,
+      body: marked(marker, wanted.body),
+      labels: wanted.labels.map(({ name }) => name),
+    };
+    written = { number: await createIssue(place, issue), open: true, head: hashHead(wanted), comments: {} };
+    await save(written);
+  }
+  if (written.head !== hashHead(wanted)) {
+    await updateHead(place, sync, written.number);
+    written = { ...written, open: wanted.open, head: hashHead(wanted) };
+    await save(written);
+  }
+  for (const comment of wanted.comments) {
+    if (matches(comment, written)) continue;
+    const body = marked(comment.marker, comment.body);
+    const hash = sha256(body);
+    const known: Written["comments"][string] | undefined = written.comments[comment.marker];
+    const route = "PATCH /repos/{owner}/{repo}/issues/comments/{comment_id}";
+    const edited: unknown =
+      known && (await unless([404], client.request(route, { owner, repo, comment_id: known.id, body })));
+    const id: number = known && edited ? known.id : await createComment(place, written.number, body);
+    written = { ...written, comments: { ...written.comments, [comment.marker]: { id, hash } } };
+    await save(written);
+  }
+}
+
+export async function getIssue({ client, owner, repo }: Place, issue_number: number) {
+  return (
+    await client.request("GET /repos/{owner}/{repo}/issues/{issue_number}", { owner, repo, issue_number })
+  ).data;
+}
+
+/** Creates the labels that the repo lacks. */
+export async function ensureLabels({ client, owner, repo }: Place, labels: Label[]): Promise<void> {
+  if (labels.length === 0) return;
+  const there = await client.paginate("GET /repos/{owner}/{repo}/labels", { owner, repo, per_page: 100 });
+  const names = new Set(there.map(({ name }) => fold(name)));
+  for (const label of labels) {
+    if (names.has(fold(label.name))) continue;
+    await unless([422], client.request("POST /repos/{owner}/{repo}/labels", { owner, repo, ...label }));
+    names.add(fold(label.name));
+  }
+}
+
+async function look(place: Place, { written, marker, since }: Sync): Promise<Written | null> {
+  const number = written?.number ?? (await findMarkedIssue(place, marker, since))?.number;
+  if (number === undefined) return null;
+  const comments = await listMarkedComments(place, number);
+  const hashes = comments.flatMap(({ marker: key, id, body }) =>
+    key ? [[key, { id, hash: sha256(body) }] as const] : [],
+  );
+  return { number, open: written?.open ?? true, head: "", comments: Object.fromEntries(hashes) };
+}
+
+/** Reads first, to keep the labels that people added and to write nothing if it already matches. */
+async function updateHead(place: Place, { wanted, marker, owns }: Sync, issue_number: number): Promise<void> {
+  const { client, owner, repo } = place;
+  const issue = await getIssue(place, issue_number);
+  const had = labelNames(issue);
+  const names = wanted.labels.map(({ name }) => name);
+  const added = wanted.open
+    ? wanted.labels.filter(({ name }) => !had.some((label) => fold(label) === fold(name)))
+    : [];
+  const kept = wanted.open
+    ? had.filter((label) => names.includes(label) || !owns(label, issue.state === "closed"))
+    : had;
+  const state = wanted.open ? ("open" as const) : ("closed" as const);
+  const body = marked(marker, wanted.body);
+  const changes = {
+    ...(issue.title !== wanted.title && { title: wanted.title }),
+    ...(issue.body !== body && { body }),
+    ...(issue.state !== state && { state }),
+    ...((added.length > 0 || kept.length < had.length) && {
+      labels: [...kept, ...added.map(({ name }) => name)],
+    }),
+  };
+  if (Object.keys(changes).length === 0) return;
+  await ensureLabels(place, added);
+  await client.request("PATCH /repos/{owner}/{repo}/issues/{issue_number}", {
+    owner,
+    repo,
+    issue_number,
+    ...changes,
+  });
+}
+
+function hashHead({ title, body, labels, open }: WantedIssue): string {
+  return sha256(JSON.stringify([title, body, labels.map(({ name }) => name), open]));
+}
+
+function matches({ marker, body, spent }: WantedIssue["comments"][number], written: Written): boolean {
+  const known = written.comments[marker];
+  return known ? known.hash === sha256(marked(marker, body)) : spent;
+}

@@ -1,0 +1,80 @@
+import { createHmac, timingSafeEqual } from "node:crypto";
+import { deflateRawSync, inflateRawSync } from "node:zlib";
+import { fence, unspell } from "../gate/markdown.ts";
+import type { Item } from "../gate/types/history.ts";
+import { eventText, shownText } from "./shown.ts";
+
+// A page is an issue's body or one of our comments. It ends in a record of the items that it shows, signed
+// together with every visible character. The texts are not repeated: the record points at their fences.
+
+export interface Signer {
+  key: string;
+  tenant: string;
+}
+
+type Span = [start: number, end: number] | null;
+
+interface Entry {
+  item: Item;
+  spans: [title: Span, body: Span, event: Span];
+}
+
+const RECORD = /\n<!-- airlock:record v1 ([\w+/=]+) ([0-9a-f]{64}) -->$/;
+
+export function signPage(signer: Signer, page: string, items: Item[]): string {
+  if (items.length === 0) return page;
+  const span = (text: string): Span => {
+    const fenced = fence(text);
+    return text === "" ? null : [page.indexOf(fenced), page.indexOf(fenced) + fenced.length];
+  };
+  const entries = items.map((item): Entry => {
+    const text = shownText(item);
+    const { facts } = item;
+    const subject = { ...facts.subject, title: null, label: null };
+    return {
+      item: {
+        ...item,
+        fault: undefined,
+        facts: { ...facts, subject, event: undefined, texts: [{ ...text, title: "", body: "", edits: [] }] },
+      },
+      spans: [span(text.title), span(text.body), span(eventText(item))],
+    };
+  });
+  const record = deflateRawSync(JSON.stringify(entries)).toString("base64");
+  return `${page}\n\n<!-- airlock:record v1 ${record} ${sign(signer, `${page}\n`, record).toString("hex")} -->`;
+}
+
+/** The items that a page shows, without its marker line. None if any character of it was changed. */
+export function readPage(signer: Signer, text: string): Item[] {
+  const match = RECORD.exec(text.trimEnd());
+  if (!match) return [];
+  const [, record = "", signature = ""] = match;
+  const page = text.slice(0, match.index);
+  if (!timingSafeEqual(sign(signer, page, record), Buffer.from(signature, "hex"))) return [];
+
+  const entries = JSON.parse(inflateRawSync(Buffer.from(record, "base64")).toString()) as Entry[];
+  return entries.map(({ item, spans }) => {
+    const [title = "", body = "", event] = spans.map((span) =>
+      span
+        ? unspell(
+            page
+              .slice(...span)
+              .split("\n")
+              .slice(1, -1)
+              .join("\n"),
+          )
+        : "",
+    );
+    const [bare] = item.facts.texts;
+    const facts: Item["facts"] = {
+      ...item.facts,
+      texts: [{ ...bare, title, body }],
+      event: event ? (JSON.parse(event) as object) : undefined,
+    };
+    return { ...item, facts };
+  });
+}
+
+function sign({ key, tenant }: Signer, page: string, record: string): Buffer {
+  return createHmac("sha256", key).update(`record ${tenant} ${record} ${page}`).digest();
+}

@@ -1,0 +1,116 @@
+import { code } from "../gate/markdown.ts";
+import type { Facts } from "../gate/types/delivery.ts";
+import type { Item } from "../gate/types/history.ts";
+import type { WantedIssue } from "../gate/types/issue.ts";
+import { HELD, reasonLabel, ROLL_UP, sourceLabel } from "./labels.ts";
+import { type Signer, signPage } from "./record.ts";
+
+/** The page that is the issue's own body. */
+export const FIRST_PAGE = "body";
+export const ISSUES_AN_HOUR = 5;
+
+const PAGE_BYTES = 64_000;
+
+/** An item as it stands on a page. `item` is set while it is held. */
+export interface Section {
+  id: string;
+  page: string | null;
+  text: string;
+  item: Item | null;
+}
+
+const NEXT_STEPS = `**What to do: add one label**
+
+- \`airlock:release\` sends it through the rules, and \`airlock:release:LANE\` straight to that lane.
+- \`airlock:discard\`, or closing this issue, throws it away.
+- \`airlock:trust\` releases it and proposes its author as a contributor.
+- \`airlock:block\` discards it and proposes to block its author.`;
+
+/** Puts the sections that have no page on new pages. An existing page never gains an item. */
+export function paginate(signer: Signer, sections: Section[]): Map<string, Section[]> {
+  const pages = new Map<string, Section[]>();
+  let last: Section[] | undefined;
+  let bytes = 0;
+  for (const section of sections.filter(({ page }) => page === null)) {
+    // Alone, with a record of its own, a section is never smaller than it is among others.
+    const size = Buffer.byteLength(renderPage(signer, [section], [])) + 600;
+    if (!last || bytes + size > PAGE_BYTES - 3000) {
+      const isFirst = pages.size === 0 && sections.every(({ page }) => page === null);
+      pages.set(isFirst ? FIRST_PAGE : section.id, (last = []));
+      bytes = 0;
+    }
+    last.push(section);
+    bytes += size;
+  }
+  return pages;
+}
+
+export function renderThread(signer: Signer, subject: string, sections: Section[]): WantedIssue {
+  const held = sections.flatMap(({ item, page }) => (item && page ? [item] : []));
+  const facts = held[0]?.facts;
+  const pages = new Map<string, Section[]>([[FIRST_PAGE, []]]);
+  for (const section of sections)
+    if (section.page) pages.set(section.page, [...(pages.get(section.page) ?? []), section]);
+  const [first, ...later] = [...pages];
+
+  const more = later.some(([, page]) => page.some(({ item }) => item))
+    ? ["More is held in the comments below."]
+    : [];
+  const frame = facts
+    ? [
+        `Airlock is holding text from ${linkTo(facts)}. No agent has been sent it.`,
+        [...more, NEXT_STEPS].join("\n\n"),
+      ]
+    : [];
+  const reasons = [...new Set(held.map(({ reason }) => reason))].toSorted();
+  return {
+    title: `Held: ${subject}`.slice(0, 250),
+    body: renderPage(signer, first?.[1] ?? [], frame),
+    labels: facts ? [HELD, ...reasons.map(reasonLabel), sourceLabel(facts)] : [],
+    open: held.length > 0,
+    comments: later.map(([marker, page]) => ({
+      marker,
+      body: renderPage(signer, page, []),
+      spent: page.every(({ item }) => !item),
+    })),
+  };
+}
+
+export function renderRollUp(account: string, count: number): WantedIssue {
+  // Rounded down, so that a flood does not rewrite the issue for every delivery.
+  const step = 10 ** (String(count).length - 1);
+  const amount =
+    count > 10
+      ? `At least ${count - (count % step)} more items`
+      : `${count} more item${count === 1 ? "" : "s"}`;
+  const body = `${amount} from ${code(account)} wait${count === 1 ? "s" : ""} in Airlock's store. One outsider gets ${ISSUES_AN_HOUR} new issues an hour here, and the rest follow at that pace.
+
+**What to do**
+
+- \`airlock:discard\`, or closing this issue, throws away all that wait.
+- \`airlock:block\` also proposes to block the account.
+- To read them first, run \`airlock quarantine list --author NAME\`.`;
+  return {
+    title: `Roll-up: ${account.replace(/[^\w.:[\]-]/g, "_")}`.slice(0, 250),
+    body: count > 0 ? body : `Nothing from ${code(account)} waits any more.`,
+    labels: [ROLL_UP],
+    open: count > 0,
+    comments: [],
+  };
+}
+
+function renderPage(signer: Signer, sections: Section[], [intro, outro]: string[]): string {
+  const page = [intro, ...sections.map(({ text }) => text), outro].filter(Boolean).join("\n\n---\n\n");
+  return signPage(
+    signer,
+    page,
+    sections.flatMap(({ item }) => item ?? []),
+  );
+}
+
+/** Through redirect.github.com, a link leaves no trace on the public thread. */
+function linkTo({ type, subject }: Facts): string {
+  const path = type === "github" && /^https:\/\/github\.com(\/[\w./-]+)$/.exec(subject.url ?? "")?.[1];
+  if (path) return `[${code(subject.key)}](https://redirect.github.com${path})`;
+  return subject.url ? `${code(subject.key)} (${code(subject.url)})` : code(subject.key);
+}

@@ -1,0 +1,105 @@
+import { structuredPatch } from "diff";
+import { ORDERS_AN_HOUR } from "../gate/decide.ts";
+import { removeHidden } from "../gate/hidden-text.ts";
+import { code, fence } from "../gate/markdown.ts";
+import { isoTime } from "../gate/time.ts";
+import type { Text } from "../gate/types/delivery.ts";
+import type { Item, Outcome } from "../gate/types/history.ts";
+import { eventText, fitFence, shownText } from "./shown.ts";
+
+const DIFF_BYTES = 5000;
+
+export interface Resolved {
+  id: string;
+  author: string | null;
+  state: Outcome | "held";
+  resolved_by: string | null;
+  resolved_at: number | null;
+  detail: string | null;
+}
+
+/** One held item. `other` is the version to compare it with, if it changed during review. */
+export function renderItem(item: Item, other: Item | null): string {
+  const text = shownText(item);
+  const hidden = new Set([
+    ...removeHidden(text.title, "plain").hidden,
+    ...removeHidden(text.body, text.format).hidden,
+  ]);
+  const parts = [
+    `### ${kindOf(item)} by ${nameOf(item.actor.author)}`,
+    `**Why it is held:** ${whyHeld(item)}`,
+    item.fault && fence(fitFence(item.fault.message, 600)),
+    other && `**What changed**\n${renderDiff(other.facts.texts[0], item.facts.texts[0])}`,
+    hidden.size > 0 &&
+      `**Hidden in it:** ${[...hidden].join(", ")}. Shown below, and removed from an outsider's text before an agent gets it.`,
+    text.headSha && `**Commit:** ${code(text.headSha)}. A release is for this commit only.`,
+    text.title && `**Title**\n${fence(text.title)}`,
+    text.body ? `**Text**\n${fence(text.body)}` : "_It has no text._",
+    text.cut && "**The rest is too long to show.** A release sends only what you see.",
+    item.facts.event && `**Event**\n${fence(eventText(item))}`,
+    `For this item alone, comment \`/release ${item.id}\` or \`/discard ${item.id} REASON\`.`,
+  ];
+  return parts.filter(Boolean).join("\n\n");
+}
+
+/** A resolved item keeps one line, and none of its text. */
+export function renderResolved({ id, author, state, resolved_by, resolved_at, detail }: Resolved): string {
+  const who = resolved_by && resolved_by !== "airlock" ? ` by ${code(resolved_by)}` : "";
+  const what =
+    detail === null ? "" : `${state === "discarded" ? ":" : " to the lane"} ${code(detail.slice(0, 100))}`;
+  return `Item ${code(id)} from ${nameOf(author?.slice(0, 60) ?? null)} was **${state}**${who}${what} (${isoTime(resolved_at ?? 0)}).`;
+}
+
+/** In our own words: of outside text, it holds only account names. */
+export function whyHeld(item: Item): string {
+  const { reason, actor, rule, lane, fault, note, facts } = item;
+  const towards = lane ? ` It was on its way to the lane ${code(lane)}.` : "";
+  if (reason === "changed_during_review") {
+    const promoter =
+      facts.type === "github" && /^[\w-]+$/.test(actor.sender ?? "")
+        ? `@${actor.sender}`
+        : nameOf(actor.sender);
+    return `${promoter}, ${note ?? "this changed shortly before you promoted it"}, so it may not be what you read.${towards}`;
+  }
+  if (note) return `${note}.${towards}`;
+  switch (reason) {
+    case "untrusted_actor":
+      if (actor.sender_trusted)
+        return `${nameOf(actor.sender)} is trusted, but the text is an outsider's, and \`match\` asks for a trusted author.`;
+      return actor.sender === actor.author || actor.author_trusted
+        ? `${nameOf(actor.sender)} is not trusted here.`
+        : `${nameOf(actor.sender)} is not trusted to pass on another's text.`;
+    case "rule_fault":
+      return `The rule ${code(rule ?? "")} failed (${fault?.cause ?? "error"}), so no later rule ran. Fix the rule, then release.`;
+    case "rule_action":
+      return rule ? `The rule ${code(rule)} asks for a review.` : "No rule routes or drops it.";
+    case "rate_limited":
+      return `This thread already made ${ORDERS_AN_HOUR} work orders within an hour.${towards}`;
+    case "paused":
+      return `\`paused: true\` was set in airlock.yml.${towards}`;
+  }
+}
+
+function kindOf({ facts }: Item): string {
+  const kind =
+    facts.texts[0].part === "head" ? facts.subject.type : (facts.texts[0].part.split(":")[0] ?? "");
+  return kind.charAt(0).toUpperCase() + kind.slice(1).replaceAll("_", " ");
+}
+
+function nameOf(login: string | null): string {
+  return login === null ? "an unknown account" : code(login);
+}
+
+function renderDiff(a: Text, b: Text): string {
+  const lines = ({ title, headSha, body }: Text) =>
+    `${title && `Title: ${title}\n`}${headSha ? `Commit: ${headSha}\n` : ""}${body.replaceAll("\r\n", "\n")}\n`;
+  const [older, newer] = a.at <= b.at ? [a, b] : [b, a];
+  const patch = structuredPatch("", "", lines(older), lines(newer), "", "", {
+    context: 2,
+    maxEditLength: 300,
+  });
+  if (!patch) return "Too much to compare: read the text below.";
+  const diff = patch.hunks.map((hunk) => hunk.lines.join("\n")).join("\n…\n");
+  const start = fitFence(diff, DIFF_BYTES);
+  return fence(start === diff ? diff : `${start}\n… and more`, "diff");
+}
