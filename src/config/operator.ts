@@ -46,7 +46,8 @@ export function readCredentials(env: Environment): { appId: number; privateKey: 
     !Number(env.APP_ID) && "APP_ID",
     !env.PRIVATE_KEY && !env.PRIVATE_KEY_PATH && "PRIVATE_KEY (or PRIVATE_KEY_PATH)",
     !env.WEBHOOK_SECRET && "WEBHOOK_SECRET",
-    env.WEBHOOK_SECRET === "development" && 'a WEBHOOK_SECRET other than "development", which anyone can guess',
+    env.WEBHOOK_SECRET === "development" &&
+      'a WEBHOOK_SECRET other than "development", which anyone can guess',
   ].filter(Boolean);
   if (missing.length > 0) {
     throw new Failure(

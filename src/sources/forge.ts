@@ -28,7 +28,14 @@ const threadSchema = z.object({
   head: z.object({ sha }).nullish(),
   pull_request: z.unknown().optional(),
 });
-const replySchema = z.object({ id, body: prose, user: account, updated_at: time, submitted_at: time });
+const replySchema = z.object({
+  id,
+  node_id: z.string().optional().catch(undefined),
+  body: prose,
+  user: account,
+  updated_at: time,
+  submitted_at: time,
+});
 const eventSchema = z.object({
   action: word.nullish(),
   sender: account,
@@ -81,6 +88,7 @@ export function readForge({ type, source, kind, body, payload, now }: Verified, 
     format: "markdown",
     title: "",
     body: reply.body,
+    node: reply.node_id,
     headSha: null,
     author: toAccount(reply.user),
     at: replyAt ?? at,

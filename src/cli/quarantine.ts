@@ -1,0 +1,102 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { Failure } from "../gate/errors.ts";
+import type { Detailed, Listed } from "../intake/inspect.ts";
+import { type Filters, findHeld, hasFilter, printItems, withFilters } from "./quarantine/find.ts";
+import { connectServer, type Server, type ServerOptions, withServer } from "./shared/server.ts";
+import { print, printJson, WrongCall } from "./shared/terminal.ts";
+
+const PREVIEWED = 20;
+
+export function define(quarantine: Command): void {
+  quarantine.addHelpText("after", "\nExample:\n  airlock quarantine list --owner acme --reason rule_fault");
+  const add = (name: string, summary: string, example: string) =>
+    withServer(
+      quarantine.command(name).description(summary),
+      `airlock quarantine ${example} --owner acme`,
+    ).option("--json", "print JSON Lines");
+
+  withFilters(add("list", "list held items, oldest first", "list --author newcomer"))
+    .option("--limit <count>", "list at most this many", parseCount, 100)
+    .action(list);
+  add("show <item>", "show one item with its text", "show 3f2a9c0d41b7e655").action(show);
+  add("release <items...>", "release items that their issue shows", "release 3f2a9c0d41b7e655 --lane code")
+    .option("--lane <name>", "send them to this lane, not through the rules")
+    .action(release);
+  withFilters(
+    add(
+      "discard [items...]",
+      "discard items by id, or all that match after a preview",
+      "discard --author spammer --why spam --yes",
+    ),
+  )
+    .option("--why <text>", "the reason to record", "")
+    .option("--all", "match every held item")
+    .option("--yes", "discard what the filters match; without it they are only previewed")
+    .action(discard);
+}
+
+async function list(options: ServerOptions & Filters & { limit: number }): Promise<void> {
+  const found = await findHeld(connectServer(options), options, options.limit + 1);
+  const items = found.slice(0, options.limit);
+  if (options.json) return items.forEach(printJson);
+  if (items.length === 0) return print(hasFilter(options) ? "No held item matches." : "Nothing is held.");
+  printItems(items);
+  if (found.length > items.length) print("There are more: raise --limit, or add a filter.");
+}
+
+async function show(id: string, options: ServerOptions): Promise<void> {
+  const item = await getItem(connectServer(options), id);
+  if (options.json) return printJson(item);
+  printItems([item]);
+  print(`\n${item.state === "held" ? item.why : `It was ${item.state} by ${item.resolved_by}.`}\n`);
+  if (!item.content) return print("Its text has expired.");
+  const { title, body, head_sha, truncated } = item.content;
+  if (head_sha) print(`Commit: ${head_sha}`);
+  // The bar keeps the text from passing for this command's own output.
+  print([title, body].filter(Boolean).join("\n\n").replace(/^/gm, "│ "));
+  if (truncated) print("The rest is too long to show. A release sends only what you see.");
+}
+
+async function release(ids: string[], options: ServerOptions & { lane?: string }): Promise<void> {
+  const server = connectServer(options);
+  const { command } = await import("./quarantine/command.ts");
+  await command(server, "release", await getHeld(server, ids), options.lane ?? "", options.json);
+}
+
+async function discard(
+  ids: string[],
+  options: ServerOptions & Filters & { why: string; all?: boolean; yes?: boolean },
+): Promise<void> {
+  const bulk = hasFilter(options) || options.all === true;
+  if (bulk === ids.length > 0)
+    throw new WrongCall("name the items, or give a filter such as --author or --all, but not both");
+  const server = connectServer(options);
+  const items = bulk ? await findHeld(server, options) : await getHeld(server, ids);
+  if (items.length > 0 && (options.yes || !bulk)) {
+    const { command } = await import("./quarantine/command.ts");
+    return command(server, "discard", items, options.why, options.json);
+  }
+  if (options.json) return items.forEach(printJson);
+  if (items.length === 0) return print("No held item matches.");
+  printItems(items.slice(0, PREVIEWED));
+  print(
+    `\nThis would discard ${items.length === 1 ? "1 item" : `${items.length} items`}. To do it, add --yes.`,
+  );
+}
+
+function getItem(server: Server, id: string): Promise<Detailed> {
+  return server.get<Detailed>(`items/${encodeURIComponent(id.toLowerCase())}`);
+}
+
+async function getHeld(server: Server, ids: string[]): Promise<Listed[]> {
+  const items = [];
+  for (const id of new Set(ids)) items.push(await getItem(server, id));
+  const done = items.find(({ state }) => state !== "held");
+  if (done) throw new Failure(`conflict: ${done.id} was already ${done.state}, so nothing was done`);
+  return items;
+}
+
+function parseCount(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0.");
+  return Number(text);
+}

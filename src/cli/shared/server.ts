@@ -1,0 +1,60 @@
+import type { Command } from "commander";
+import { describeError, Failure } from "../../gate/errors.ts";
+import { readEnvironment } from "./environment.ts";
+import { readToken } from "./github.ts";
+import { WrongCall } from "./terminal.ts";
+
+export interface ServerOptions {
+  server?: string;
+  owner?: string;
+  json?: boolean;
+}
+
+type Query = Record<string, string | number | undefined>;
+
+export function withServer(command: Command, example: string): Command {
+  return command
+    .option("--server <url>", "the Airlock server (default: AIRLOCK_URL, or this machine's)")
+    .option("--owner <name>", "the organisation (default: AIRLOCK_OWNER)")
+    .addHelpText(
+      "after",
+      `\nIt needs your GitHub token in GITHUB_TOKEN or GH_TOKEN.\n\nExample:\n  ${example}`,
+    );
+}
+
+/** The server's read API, as the maintainer who runs the command. */
+export function connectServer(options: ServerOptions, fallbackOwner?: string) {
+  const env = readEnvironment();
+  const owner = options.owner ?? env.AIRLOCK_OWNER ?? fallbackOwner;
+  if (!owner) throw new WrongCall("say which organisation, with --owner or AIRLOCK_OWNER");
+  const base = options.server ?? env.AIRLOCK_URL ?? `http://localhost:${env.PORT || 3000}`;
+  if (!/^(https:\/\/|http:\/\/(localhost|127(\.\d+){3}|\[::1\])([:/]|$))/.test(base) || !URL.canParse(base)) {
+    throw new WrongCall(
+      "the server's address must start with https://, unless it is this machine's: your GitHub token goes there",
+    );
+  }
+  const headers = { authorization: `Bearer ${readToken(env)}` };
+
+  async function open(path: string, query: Query = {}): Promise<Response> {
+    const url = new URL(`${base.replace(/\/$/, "")}/api/tenants/${encodeURIComponent(owner ?? "")}/${path}`);
+    for (const [name, value] of Object.entries(query))
+      if (value !== undefined) url.searchParams.set(name, String(value));
+    const response = await fetch(url, { headers, redirect: "error" }).catch((error: unknown) => {
+      throw new Failure(
+        `cannot reach Airlock at ${base} (${describeError(error)}): name the server with --server or AIRLOCK_URL`,
+      );
+    });
+    if (response.ok) return response;
+    const { error } = (await response.json().catch(() => ({}))) as { error?: string };
+    throw new (response.status === 400 ? WrongCall : Failure)(error ?? `${base} answered ${response.status}`);
+  }
+
+  return {
+    env,
+    owner,
+    open,
+    get: async <T>(path: string, query?: Query) => (await (await open(path, query)).json()) as T,
+  };
+}
+
+export type Server = ReturnType<typeof connectServer>;

@@ -1,0 +1,101 @@
+import { Failure } from "../gate/errors.ts";
+import { rosterOf } from "../gate/trust.ts";
+import type { Config } from "../gate/types/config.ts";
+import type { Delivery } from "../gate/types/delivery.ts";
+import { batched } from "../store/batched.ts";
+import { findClaimed } from "../store/claims.ts";
+import { refreshConfig } from "./adopt.ts";
+import { type Change, changeThreads } from "./change.ts";
+import { wantThread } from "./moves.ts";
+import { type Answer, type Arrival, deliveryKeys, planDelivery, type Planning } from "./plan-delivery.ts";
+import type { Services } from "./services.ts";
+import type { Tenant } from "./tenants.ts";
+
+const BATCH = 128;
+/** Past this, a tenant's deliveries are refused rather than queued, so that a flood cannot use up the memory. */
+const MOST_WAITING_BYTES = 64 * 2 ** 20;
+
+/** Resolves once the delivery, its disposition and its jobs are durable. If it rejects, nothing was stored. */
+export type Accept = (tenant: string, delivery: Delivery, body?: Buffer) => Promise<Answer>;
+
+/** Deliveries that arrive together are read, decided and committed together, each tenant's by themselves. */
+export function createAccept(services: Services): Accept {
+  const lines = new Map<string, { bytes: number; join: (arrival: Arrival) => Promise<Answer> }>();
+  return async (tenant, delivery, body = Buffer.from(JSON.stringify(delivery.raw.payload))) => {
+    const line = lines.get(tenant) ?? {
+      bytes: 0,
+      join: batched(BATCH, (batch: Arrival[]) => acceptBatch(services, tenant, batch)),
+    };
+    lines.set(tenant, line);
+    if (line.bytes > MOST_WAITING_BYTES)
+      throw new Failure("too many deliveries are waiting: send it again later");
+    line.bytes += body.length;
+    try {
+      return await line.join({ delivery, body });
+    } finally {
+      line.bytes -= body.length;
+    }
+  };
+}
+
+/** Nothing can be decided before the config repo has been read once. */
+export async function loadConfigured(services: Services, name: string): Promise<Tenant> {
+  const tenant = await services.tenants.load(name);
+  if (tenant.saved) return tenant;
+  await refreshConfig(services, name);
+  return services.tenants.load(name);
+}
+
+async function acceptBatch(
+  services: Services,
+  name: string,
+  batch: Arrival[],
+): Promise<PromiseSettledResult<Answer>[]> {
+  const tenant = await loadConfigured(services, name);
+  const wanted = batch.map(({ delivery }) => wantThread(delivery, mayRoute(delivery, tenant.config)));
+  const results = await changeThreads(services, tenant, wanted, (change) =>
+    planBatch(services, change, batch),
+  );
+  for (const [index, { delivery }] of batch.entries()) {
+    const result = results[index];
+    if (result?.status !== "fulfilled") continue;
+    services.meter.delivery(name, delivery.source, result.value.disposition);
+    if (result.value.fault) services.meter.fault(name, result.value.fault);
+  }
+  return results;
+}
+
+/** One thread's deliveries are decided in turn. Different threads go side by side, and so share jq calls. */
+async function planBatch(
+  services: Services,
+  change: Change,
+  batch: Arrival[],
+): Promise<PromiseSettledResult<Answer>[]> {
+  const scope = services.store.read(change.tenant.name);
+  const taken = await findClaimed(
+    scope,
+    batch.flatMap(({ delivery }) => deliveryKeys(delivery)),
+    change.now,
+  );
+  const lookUp = batched(BATCH, async (lists: string[][]) => {
+    for (const key of await findClaimed(scope, lists.flat(), change.now)) taken.add(key);
+    return lists.map(() => ({ status: "fulfilled", value: undefined }) as const);
+  });
+  const planning: Planning = { services, change, taken, lookUp };
+
+  const turns = new Map<string, Promise<unknown>>();
+  return Promise.allSettled(
+    batch.map((arrival) => {
+      const plan = () => planDelivery(planning, arrival);
+      const turn = turns.get(arrival.delivery.thread)?.then(plan, plan) ?? plan();
+      turns.set(arrival.delivery.thread, turn);
+      return turn;
+    }),
+  );
+}
+
+/** An outsider's delivery needs less of its thread read than one that may make an order. */
+function mayRoute({ source, sender }: Delivery, config: Config): boolean {
+  const roster = rosterOf(config, source);
+  return sender === null || roster.match === "author" || roster.standing(sender).level !== "none";
+}

@@ -1,0 +1,31 @@
+import type { Logger } from "pino";
+import type { Operator } from "../config/operator.ts";
+import type { Outcome } from "../gate/types/history.ts";
+import type { Clock, Send } from "../gate/types/ports.ts";
+import type { GitHub } from "../github/connect.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { Store } from "../store/store.ts";
+import type { Tenants } from "./tenants.ts";
+
+/** Counts what happened. Every argument is one of our own words. */
+export interface Meter {
+  delivery: (tenant: string, source: string, disposition: string) => void;
+  fault: (tenant: string, cause: string) => void;
+  resolved: (tenant: string, outcome: Outcome, by: string, count: number) => void;
+}
+
+/** All that the server's parts are given. Built in one place, wire.ts. */
+export interface Services {
+  operator: Operator;
+  store: Store;
+  tenants: Tenants;
+  sandbox: Sandbox;
+  github: GitHub;
+  /** The login under which the App writes. */
+  bot: string;
+  send: Send;
+  secret: (tenant: string, name: string) => string;
+  now: Clock;
+  log: Logger;
+  meter: Meter;
+}

@@ -1,0 +1,141 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { describeError } from "../gate/errors.ts";
+import { ownText } from "../gate/history.ts";
+import { SECOND } from "../gate/time.ts";
+import { mayGiveVerdict } from "../gate/trust.ts";
+import type { Delivery, Facts } from "../gate/types/delivery.ts";
+import { verdictOfLabel, verdictsOfComment } from "../quarantine/verdicts.ts";
+import type { Steering } from "../sources/steering.ts";
+import { claim } from "../store/claims.ts";
+import { doubtIssue, issuesNumbered } from "../store/issues.ts";
+import { enqueue, type NewJob, retryNow } from "../store/jobs.ts";
+import type { Transaction } from "../store/scope.ts";
+import { markRemoved, purgeTenant } from "../store/tenants.ts";
+import { dropMember, refreshConfig } from "./adopt.ts";
+import { type Gesture, job, syncJob } from "./effects.ts";
+import { type Answer, claimedUntil, deliveryKeys } from "./plan-delivery.ts";
+import type { Services } from "./services.ts";
+import type { Tenant } from "./tenants.ts";
+
+// Deliveries that are about Airlock itself: its config, its quarantine repo, its installation.
+
+type Receipt = Pick<Facts, "source" | "id" | "fingerprint">;
+
+const CHECKED_ACTIONS = new Set<string | null>(["opened", "reopened", "synchronize"]);
+const TAMPERING = new Set<string | null>(["edited", "deleted", "transferred"]);
+
+/** Journals the delivery, and does its work in the same transaction unless it is a repeat. */
+export function journal(
+  services: Services,
+  tenant: Tenant,
+  receipt: Receipt,
+  work?: (tx: Transaction, now: number) => Promise<unknown>,
+): Promise<Answer> {
+  return services.store.write(tenant.name, async (tx): Promise<Answer> => {
+    const now = services.now();
+    const claims = deliveryKeys(receipt).map((key) => ({ key, until: claimedUntil(services, now) }));
+    if (!(await claim(tx, claims, now))) return { disposition: "duplicate" };
+    await work?.(tx, now);
+    return { disposition: "steering" };
+  });
+}
+
+export async function steer(
+  services: Services,
+  tenant: Tenant,
+  receipt: Receipt,
+  steering: Steering,
+  installation: number | null,
+): Promise<Answer> {
+  if (steering.kind === "nothing") return journal(services, tenant, receipt);
+  if (steering.kind === "uninstalled") {
+    if (installation !== tenant.installation) return journal(services, tenant, receipt);
+    await uninstall(services, tenant.name, services.now());
+    return { disposition: "steering" };
+  }
+  if (steering.kind === "left") await dropMember(services, tenant.name, steering.id, steering.team);
+  const answer = await journal(services, tenant, receipt, async (tx, now) => {
+    await retryNow(tx, now);
+    await enqueue(tx, [job("refresh", "", null, { delay: 5 * SECOND })], now);
+  });
+  // The job is the promise. Trying at once as well means that the next delivery already meets the change.
+  const refresh = refreshConfig(services, tenant.name).catch((error: unknown) =>
+    services.log.warn({ tenant: tenant.name, error: describeError(error) }, "config refresh failed"),
+  );
+  await Promise.race([refresh, sleep(5 * SECOND, undefined, { ref: false })]);
+  return answer;
+}
+
+export async function uninstall({ store, tenants }: Services, name: string, at: number): Promise<void> {
+  await store.write(name, async (tx) => {
+    await markRemoved(tx, at);
+    await purgeTenant(tx);
+  });
+  await tenants.find(name);
+}
+
+export function steerConfigRepo(services: Services, tenant: Tenant, delivery: Delivery): Promise<Answer> {
+  const sha =
+    delivery.kind === "pull_request" &&
+    CHECKED_ACTIONS.has(delivery.subject.action) &&
+    delivery.texts[0].headSha;
+  const urgent = mayGiveVerdict(tenant.config, delivery.sender);
+  return journal(services, tenant, delivery, (tx, now) =>
+    enqueue(tx, sha ? [job("check", sha, sha, { urgent })] : [], now),
+  );
+}
+
+export function steerQuarantineRepo(services: Services, tenant: Tenant, delivery: Delivery): Promise<Answer> {
+  const gesture = readGesture(delivery);
+  const { action, number } = delivery.subject;
+  const tampered = TAMPERING.has(action) && ownText(delivery).author?.login === services.bot;
+  return journal(services, tenant, delivery, async (tx, now) => {
+    if (gesture) await noteGesture(services, tx, gesture, delivery.fingerprint, now);
+    if (tampered) for (const { key } of await issuesNumbered(tx, number ?? 0)) await rewrite(tx, key, now);
+  });
+}
+
+/** Has an issue compared with what is really on GitHub, and put right. */
+export async function rewrite(tx: Transaction, key: string, now: number): Promise<void> {
+  await doubtIssue(tx, key);
+  await enqueue(tx, [syncJob(key, { urgent: true })], now);
+}
+
+/** A label or a closing can reach us by its webhook and by catch-up. It counts once. */
+export async function noteGesture(
+  services: Services,
+  tx: Transaction,
+  gesture: Gesture,
+  fingerprint: string,
+  now: number,
+): Promise<void> {
+  const name =
+    gesture.how === null
+      ? fingerprint.slice(0, 32)
+      : `${gesture.number}:${gesture.how}:${gesture.sender?.id}:${gesture.at}`;
+  const verdict: NewJob = job("verdict", name, gesture, { urgent: true });
+  // A webhook's own body has been claimed, so only catch-up, which has none, gives way here.
+  const first = await claim(tx, [{ key: verdict.key, until: claimedUntil(services, now) }], now);
+  if (first || fingerprint !== "") await enqueue(tx, [verdict], now);
+}
+
+function readGesture(delivery: Delivery): Gesture | null {
+  const { kind, subject, sender, at } = delivery;
+  if (subject.type !== "issue" || subject.number === null) return null;
+  const event = `${kind}.${subject.action}`;
+  const base = { number: subject.number, sender, at };
+  if (event === "issue_comment.created") {
+    const verdicts = verdictsOfComment(ownText(delivery).body);
+    return verdicts.length > 0 ? { ...base, verdicts, how: null } : null;
+  }
+  if (event === "issues.closed") return gestureOf(base, "closed");
+  return event === "issues.labeled" && subject.label !== "closed"
+    ? gestureOf(base, subject.label ?? "")
+    : null;
+}
+
+/** `how` is a label's name, or `closed`. */
+export function gestureOf(base: Pick<Gesture, "number" | "sender" | "at">, how: string): Gesture | null {
+  const verdict = how === "closed" ? ({ verb: "discard" } as const) : verdictOfLabel(how);
+  return verdict && { ...base, verdicts: [verdict], how };
+}

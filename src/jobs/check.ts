@@ -1,0 +1,27 @@
+import type { Delivery } from "../gate/types/delivery.ts";
+import { reviewCommit } from "../intake/adopt.ts";
+import { loadConfigured } from "../intake/accept.ts";
+import { reviewReport } from "../intake/review-report.ts";
+import type { Handler } from "./context.ts";
+import { openConfigRepo } from "./desk.ts";
+
+/** The check run on a pull request to the config repo. */
+export const check: Handler<"check"> = async (run, { name }) => {
+  const tenant = await loadConfigured(run, name);
+  const head_sha = run.job.payload;
+  const { client, owner, repo, visibility } = await openConfigRepo(run, tenant, "checks");
+  // Anyone can fork a public repo, and could read private text out of the dry run, one rule at a time.
+  const usable = (sample: Delivery) =>
+    visibility !== "public" || (sample.type === "github" && !sample.private);
+  const { result } = await reviewCommit(run, tenant, head_sha, usable);
+  const { conclusion, ...output } = reviewReport(result);
+  await client.request("POST /repos/{owner}/{repo}/check-runs", {
+    owner,
+    repo,
+    name: "Airlock",
+    head_sha,
+    status: "completed",
+    conclusion,
+    output,
+  });
+};

@@ -1,0 +1,59 @@
+import { Later } from "../gate/errors.ts";
+import { code } from "../gate/markdown.ts";
+import { sha256 } from "../gate/names.ts";
+import { MINUTE } from "../gate/time.ts";
+import { findRepo, type Repo } from "../github/client.ts";
+import type { Place } from "../github/markers.ts";
+import { OWNER_ISSUE, STATUS_ISSUE } from "../intake/effects.ts";
+import { tellOwner } from "../intake/notices.ts";
+import type { Tenant } from "../intake/tenants.ts";
+import type { NewRow } from "../store/scope.ts";
+import { budgetedClient } from "./budget.ts";
+import type { Run } from "./context.ts";
+
+export interface Desk extends Place {
+  id: number;
+}
+
+/** The quarantine repo. That it is private is checked now, and again before each write. */
+export async function openDesk(run: Run, tenant: Tenant, about: string): Promise<Desk> {
+  const owner = tenant.name;
+  const { repo } = tenant.config.settings.quarantine;
+  const reader = await run.github.client(tenant.installation);
+
+  async function check(): Promise<Repo> {
+    const found = await findRepo(reader, owner, repo);
+    const fault = found
+      ? `is ${found.visibility}, and must be private`
+      : "does not exist, or the App has no access to it";
+    const notice = `### The quarantine repo cannot be used\n\n${code(`${owner}/${repo}`)} ${fault}. Airlock writes nothing there. Held items wait in its store, and appear once this is put right.`;
+    await tellOwner(run, owner, "quarantine", found?.visibility === "private" ? undefined : notice);
+    if (found?.visibility !== "private")
+      throw new Later("the quarantine repo cannot be used", run.now() + MINUTE);
+    return found;
+  }
+
+  const { id } = await check();
+  return { client: await budgetedClient(run, tenant, about, check), owner, repo, bot: run.bot, id };
+}
+
+export async function openConfigRepo(run: Run, tenant: Tenant, about: string): Promise<Desk & Repo> {
+  const client = await budgetedClient(run, tenant, about);
+  const found = await findRepo(client, tenant.name, run.operator.configRepo);
+  if (found) return { ...found, client, bot: run.bot };
+  run.log.warn(
+    { tenant: tenant.name, repo: run.operator.configRepo },
+    "no config repo, so no one is trusted: run `airlock init`",
+  );
+  throw new Later("there is no config repo", run.now() + 5 * MINUTE);
+}
+
+/**
+ * The status issue and the owner's are looked for first, so that a new database takes over the old ones. Any
+ * other gets a marker of its own: an old issue may still be the only copy of its items.
+ */
+export function newIssue(key: string, outsider: string, now: number): NewRow<"issues"> {
+  const marker = sha256(key).slice(0, 16);
+  if (key === STATUS_ISSUE || key === OWNER_ISSUE) return { key, marker, outsider: null, at: 0, doubted: 1 };
+  return { key, marker: `${marker}-${now.toString(36)}`, outsider, at: now };
+}

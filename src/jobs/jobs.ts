@@ -1,0 +1,111 @@
+import { describeError } from "../gate/errors.ts";
+import { MINUTE } from "../gate/time.ts";
+import { type Accept, loadConfigured } from "../intake/accept.ts";
+import { pollJobs, refreshConfig } from "../intake/adopt.ts";
+import { job as newJob, type Kind, tenantTimers } from "../intake/effects.ts";
+import type { Services } from "../intake/services.ts";
+import { enqueue, retryNow } from "../store/jobs.ts";
+import { INSTANCE } from "../store/store.ts";
+import { admit } from "./admit.ts";
+import { catchUp } from "./catch-up.ts";
+import { check } from "./check.ts";
+import type { Handler, Run } from "./context.ts";
+import { dispatch } from "./dispatch.ts";
+import { readInstallations } from "./installations.ts";
+import { missed } from "./missed.ts";
+import { poll } from "./poll.ts";
+import { propose, reply } from "./reply.ts";
+import { ring } from "./ring.ts";
+import { createRunner } from "./runner.ts";
+import { sync } from "./sync.ts";
+import { prune, tick } from "./upkeep.ts";
+import { verdict } from "./verdict.ts";
+
+type TenantKind = Exclude<Kind, "catchUp">;
+
+export interface Polled {
+  tenant: string;
+  driver: string;
+  events: number;
+  error: string | null;
+}
+
+export function createJobs(services: Services, accept: Accept) {
+  const { store, tenants, now } = services;
+  const handlers: { [K in TenantKind]: Handler<K> } = {
+    admit,
+    check,
+    dispatch,
+    missed,
+    propose,
+    prune,
+    reply,
+    ring,
+    sync,
+    tick,
+    verdict,
+    poll: async (run, tenant) => (await poll(run, tenant, accept)).next,
+    refresh: (run, { name }) => refreshConfig(run, name).then(() => now() + MINUTE),
+  };
+
+  const runner = createRunner(services, async (job, keepLease) => {
+    if (job.kind === "catchUp") return catchUp(services);
+    if (!(await tenants.find(job.tenant))) return;
+    const handler = handlers[job.kind as TenantKind] as Handler<Kind>;
+    return handler({ ...services, job, keepLease } as Run, await loadConfigured(services, job.tenant));
+  });
+
+  return {
+    idle: runner.idle,
+    stop: runner.stop,
+
+    /** Starts every timer at once, and whatever was waiting for a restart, such as a lane for its secret. */
+    async start(): Promise<void> {
+      for (const { name, config } of await tenants.all()) {
+        await store.write(name, async (tx) => {
+          await retryNow(tx, now());
+          await enqueue(tx, [...tenantTimers(), ...pollJobs(config)], now());
+        });
+      }
+      await store.write(INSTANCE, async (tx) => {
+        await retryNow(tx, now());
+        await enqueue(tx, [newJob("catchUp", "", null)], now());
+      });
+      runner.start();
+    },
+
+    /** For cron: polls each driver once, then does the work that follows. */
+    async pollOnce(): Promise<Polled[]> {
+      await readInstallations(services);
+      const results: Polled[] = [];
+      for (const { name } of await tenants.all()) {
+        await refreshConfig(services, name);
+        const tenant = await tenants.load(name);
+        for (const wanted of pollJobs(tenant.config)) {
+          const result: Polled = { tenant: name, driver: String(wanted.payload), events: 0, error: null };
+          await store.write(name, (tx) => enqueue(tx, [wanted], now()));
+          const taken = await runner.runWith(name, wanted.queue, async (job, keepLease) => {
+            const { events, next } = await poll(
+              { ...services, job, keepLease } as Run<"poll">,
+              tenant,
+              accept,
+            ).catch((error: unknown) => {
+              result.error = describeError(error);
+              throw error;
+            });
+            result.events = events;
+            return next;
+          });
+          results.push(
+            taken
+              ? result
+              : { ...result, error: "another process is polling, or a failed poll is waiting for its retry" },
+          );
+        }
+      }
+      runner.start((queue) => queue !== "catchUp" && !queue.startsWith("poll:"));
+      await runner.idle();
+      return results;
+    },
+  };
+}

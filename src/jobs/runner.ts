@@ -1,0 +1,166 @@
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describeError, Failure, Later } from "../gate/errors.ts";
+import { MINUTE, SECOND } from "../gate/time.ts";
+import { widthOf } from "../intake/effects.ts";
+import type { Services } from "../intake/services.ts";
+import { dueQueues, type Ending, finish, type Job, lease, renew } from "../store/jobs.ts";
+import type { Transaction } from "../store/scope.ts";
+import { INSTANCE } from "../store/store.ts";
+
+/** A dead process's jobs are free again after this long. */
+const LEASE = 7 * SECOND;
+const HEARTBEAT = 2 * SECOND;
+const LOOK_EVERY = 500;
+const LONGEST_BACKOFF = 5 * MINUTE;
+
+export type Execute = (job: Job, keepLease: (tx: Transaction) => Promise<void>) => Promise<number | void>;
+
+interface Queue {
+  tenant: string;
+  name: string;
+  running: Set<string>;
+  leasing: boolean;
+  /** It was woken while it was leasing. */
+  again: boolean;
+  timer?: NodeJS.Timeout;
+}
+
+export type Runner = ReturnType<typeof createRunner>;
+
+/** Each of a tenant's queues has workers of its own, so no tenant and no lane can starve another. */
+export function createRunner({ store, tenants, now, log }: Services, execute: Execute) {
+  const owner = randomUUID();
+  const queues = new Map<string, Queue>();
+  const timers: NodeJS.Timeout[] = [];
+  let wanted: (queue: string) => boolean = () => false;
+  const complain = (error: unknown) =>
+    log.warn({ error: describeError(error) }, "cannot reach the job table");
+
+  function queueOf(tenant: string, name: string): Queue {
+    const queue = queues.get(`${tenant} ${name}`) ?? {
+      tenant,
+      name,
+      running: new Set(),
+      leasing: false,
+      again: false,
+    };
+    queues.set(`${tenant} ${name}`, queue);
+    return queue;
+  }
+
+  function wake(tenant: string, name: string, at: number): void {
+    const queue = queueOf(tenant, name);
+    const wait = at - now();
+    if (wait <= 0) return void fill(queue);
+    if (wait > LOOK_EVERY) return;
+    queue.timer ??= setTimeout(() => {
+      queue.timer = undefined;
+      void fill(queue);
+    }, wait + 1).unref();
+  }
+
+  async function fill(queue: Queue): Promise<void> {
+    queue.again = true;
+    if (queue.leasing) return;
+    queue.leasing = true;
+    while (queue.again && wanted(queue.name) && queue.running.size < widthOf(queue.name)) {
+      queue.again = false;
+      for (const job of await take(queue).catch((error: unknown) => (complain(error), []))) {
+        void run(queue, job, execute).then(() => fill(queue));
+      }
+    }
+    queue.leasing = false;
+  }
+
+  function take({ tenant, name, running }: Queue): Promise<Job[]> {
+    return store.write(tenant, (tx) =>
+      lease(tx, {
+        queue: name,
+        owner,
+        now: now(),
+        until: now() + LEASE,
+        most: widthOf(name) - running.size,
+        running: [...running],
+      }),
+    );
+  }
+
+  async function run(queue: Queue, job: Job, work: Execute): Promise<void> {
+    queue.running.add(job.key);
+    const keepLease = async (tx: Transaction) => {
+      if (!(await renew(tx, owner, [job.key], now() + LEASE)))
+        throw new Failure("another process has taken the job over");
+    };
+    const ending = await work(job, keepLease).then(
+      (next): Ending => ({ next: next ?? undefined }),
+      (error: unknown) => endingOf(job, error),
+    );
+    // If this fails too, the lease runs out and the job runs again.
+    await store.write(job.tenant, (tx) => finish(tx, job, ending, now())).catch(complain);
+    queue.running.delete(job.key);
+  }
+
+  function endingOf({ tenant, kind, attempts }: Job, cause: unknown): Ending {
+    if (cause instanceof Later) return { wait: Math.ceil(cause.at) };
+    const error = describeError(cause);
+    log.warn({ tenant, job: kind, attempts, error }, "job failed, and will be tried again");
+    return { error, wait: now() + Math.min(LONGEST_BACKOFF, SECOND * 2 ** (attempts - 1)) };
+  }
+
+  async function dueBy(time: number): Promise<Queue[]> {
+    const due = [];
+    for (const tenant of [INSTANCE, ...tenants.owners]) {
+      due.push(
+        ...(await dueQueues(store.read(tenant), time)).filter(wanted).map((name) => queueOf(tenant, name)),
+      );
+    }
+    return due;
+  }
+
+  async function look(): Promise<void> {
+    for (const queue of await dueBy(now())) void fill(queue);
+  }
+
+  function beat(): void {
+    for (const { tenant, running } of queues.values()) {
+      if (running.size > 0)
+        store.write(tenant, (tx) => renew(tx, owner, [...running], now() + LEASE)).catch(complain);
+    }
+  }
+
+  const isBusy = () => [...queues.values()].some(({ running, leasing }) => leasing || running.size > 0);
+
+  timers.push(setInterval(beat, HEARTBEAT).unref());
+  return {
+    start(which: (queue: string) => boolean = () => true): void {
+      wanted = which;
+      store.events.on("work", wake);
+      timers.push(setInterval(() => void look().catch(complain), LOOK_EVERY));
+      look().catch(complain);
+    },
+
+    /** Runs a queue's due job with other work than its own. Tells whether there was one to take. */
+    async runWith(tenant: string, name: string, work: Execute): Promise<boolean> {
+      const queue = queueOf(tenant, name);
+      const [job] = await take(queue);
+      if (job) await run(queue, job, work);
+      return job !== undefined;
+    },
+
+    /** Resolves once nothing is running or about to be due. */
+    async idle(): Promise<void> {
+      while (isBusy() || (await dueBy(now() + LOOK_EVERY / 2)).length > 0 || isBusy()) {
+        await look();
+        await sleep(5);
+      }
+    },
+
+    /** Takes no new job, and gives the running ones time to end. */
+    async stop(): Promise<void> {
+      wanted = () => false;
+      for (let waited = 0; isBusy() && waited < LEASE; waited += 10) await sleep(10);
+      for (const timer of timers) clearInterval(timer);
+    },
+  };
+}

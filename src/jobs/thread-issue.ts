@@ -1,0 +1,65 @@
+import type { WantedIssue } from "../gate/types/issue.ts";
+import type { Services } from "../intake/services.ts";
+import { paginate, renderThread, type Section } from "../quarantine/render-issue.ts";
+import { renderItem, renderResolved } from "../quarantine/render-item.ts";
+import { findItems, itemsOfThread, otherVersion, placeItems, unplaceItems } from "../store/items.ts";
+
+/** More items than this appear as earlier ones are resolved. */
+const MOST_SHOWN = 100;
+/** GitHub takes 2,500 comments on an issue, and verdicts need some. */
+const MOST_PAGES = 1500;
+
+/** A thread's quarantine issue as it should be. Items that are on no page yet get one, durably, first. */
+export async function threadIssue(
+  services: Services,
+  name: string,
+  thread: string,
+  mayExist: boolean,
+): Promise<WantedIssue> {
+  const { store, operator } = services;
+  const scope = store.read(name);
+  const signer = { key: operator.key, tenant: name };
+  // Until the issue is written, nothing was shown, and it can open with whatever is held by then.
+  const rows = (await itemsOfThread(scope, thread)).map((row) => (mayExist ? row : { ...row, page: null }));
+  const placed = rows.filter(({ page }) => page !== null);
+  const full = new Set(placed.map(({ page }) => page)).size >= MOST_PAGES;
+  const room = full ? 0 : Math.max(0, MOST_SHOWN - placed.filter(({ state }) => state === "held").length);
+  const fresh = rows.filter(({ page, state }) => page === null && state === "held").slice(0, room);
+
+  const shown = [...placed, ...fresh];
+  const held = await findItems(
+    scope,
+    shown.flatMap(({ id, state }) => (state === "held" ? id : [])),
+  );
+  const items = new Map(held.map(({ id, item }) => [id, item]));
+  const sections: Section[] = [];
+  for (const row of shown) {
+    const item = items.get(row.id) ?? null;
+    const other = item?.reason === "changed_during_review" ? await otherVersion(scope, item) : null;
+    sections.push({
+      id: row.id,
+      page: row.page,
+      item,
+      text: item ? renderItem(item, other) : renderResolved(row),
+    });
+  }
+
+  const pages = paginate(signer, sections);
+  for (const [page, members] of pages) for (const section of members) section.page = page;
+  if (pages.size > 0) {
+    const stillHeld = await store.write(name, async (tx) => {
+      if (!mayExist) await unplaceItems(tx, thread);
+      let count = 0;
+      for (const [page, members] of pages)
+        count += await placeItems(
+          tx,
+          members.map(({ id }) => id),
+          page,
+        );
+      return count;
+    });
+    // One was resolved meanwhile, when it had no page whose update could be asked for.
+    if (stillHeld < fresh.length) return threadIssue(services, name, thread, mayExist);
+  }
+  return renderThread(signer, rows.at(-1)?.subject ?? "", sections);
+}

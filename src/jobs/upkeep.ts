@@ -1,0 +1,82 @@
+import { DAY, HOUR, MINUTE } from "../gate/time.ts";
+import { SAMPLES } from "../intake/adopt.ts";
+import { job, ROLL_UP_PREFIX, STATUS_ISSUE, syncJob } from "../intake/effects.ts";
+import { tellOwner } from "../intake/notices.ts";
+import { resolve } from "../intake/resolve.ts";
+import type { Services } from "../intake/services.ts";
+import type { Tenant } from "../intake/tenants.ts";
+import { openIssues } from "../store/issues.ts";
+import { listHeld } from "../store/items.ts";
+import { enqueue } from "../store/jobs.ts";
+import {
+  dropBodies,
+  dropJournal,
+  dropLapsed,
+  dropQuietTexts,
+  eraseItems,
+  type Place,
+  recountBytes,
+  staleItems,
+} from "../store/prune.ts";
+import type { Transaction } from "../store/scope.ts";
+import type { Handler } from "./context.ts";
+
+const FULL = `### The storage bound is reached
+
+Outsiders' deliveries are refused until there is room, and asked for again for up to three days. Trusted people's still go through. Discard held items (\`airlock quarantine discard\`), or ask the operator to raise \`AIRLOCK_MAX_STORED_MB\`.`;
+
+/** Every minute: expires items, and refreshes what depends on the time. */
+export const tick: Handler<"tick"> = async (run, tenant) => {
+  const { store, now, operator } = run;
+  const scope = store.read(tenant.name);
+  const due = { before: now() - retention(run, tenant), limit: 500 };
+  for (let rows = await listHeld(scope, due); rows.length > 0; rows = await listHeld(scope, due)) {
+    await resolve(
+      run,
+      tenant,
+      rows.map(({ id }) => id),
+      { verb: "expire" },
+    );
+  }
+
+  const full = tenant.storedBytes > operator.maxStoredBytes;
+  await tellOwner(run, tenant.name, "storage", full ? FULL : undefined);
+  const rollUps = (await openIssues(scope)).filter(({ key }) => key.startsWith(ROLL_UP_PREFIX));
+  const jobs = [job("admit", "", null), syncJob(STATUS_ISSUE), ...rollUps.map(({ key }) => syncJob(key))];
+  await store.write(tenant.name, (tx) => enqueue(tx, full ? [...jobs, job("prune", "", null)] : jobs, now()));
+  return now() + MINUTE;
+};
+
+/** Every hour: forgets text that nothing needs, then what is older than the journal keeps. */
+export const prune: Handler<"prune"> = async (run, tenant) => {
+  const { store, operator } = run;
+  const now = run.now();
+  const write = <R>(step: (tx: Transaction) => Promise<R>) => store.write(tenant.name, step);
+  const textsBefore = now - retention(run, tenant);
+
+  const stale = () => staleItems(store.read(tenant.name), textsBefore);
+  for (let items = await stale(); items.length > 0; items = await stale())
+    await write((tx) => eraseItems(tx, items));
+  // The latest samples stay for config reviews, but no longer than held text would.
+  for (const [before, samples] of [
+    [now, SAMPLES],
+    [textsBefore, 0],
+  ] as const) {
+    let place: Place | undefined;
+    do place = await write((tx) => dropBodies(tx, before, samples, place));
+    while (place);
+  }
+  while (await write((tx) => dropJournal(tx, now - operator.journalDays * DAY)));
+  while (
+    await write((tx) =>
+      dropQuietTexts(tx, now - Math.min(operator.journalDays, operator.maxRetentionDays) * DAY),
+    )
+  );
+  await write((tx) => dropLapsed(tx, now, now - 2 * HOUR));
+  await write(recountBytes);
+  return now + HOUR;
+};
+
+function retention({ operator }: Services, { config }: Tenant): number {
+  return Math.ceil(Math.min(config.settings.quarantine.retention_days, operator.maxRetentionDays) * DAY);
+}

@@ -1,0 +1,46 @@
+import type { FastifyInstance } from "fastify";
+import type { Services } from "../intake/services.ts";
+import { sameSecret } from "../sources/signature.ts";
+import { bearerOf, bodyOf, Refusal } from "./front.ts";
+
+/** `POST /mcp`. The bearer token says whose classifier is calling. */
+export function addClassifiers(front: FastifyInstance, services: Services): void {
+  function holds(token: string, tenant: string, secret: string): boolean {
+    try {
+      return sameSecret(token, services.secret(tenant, secret));
+    } catch {
+      return false;
+    }
+  }
+
+  front.post("/mcp", async (request) => {
+    const token = bearerOf(request);
+    const callers = (await services.tenants.all()).flatMap((tenant) =>
+      Object.entries(tenant.config.settings.classifiers).flatMap(([name, { secret }]) =>
+        holds(token, tenant.name, secret) ? { tenant, name } : [],
+      ),
+    );
+    const [caller] = callers;
+    if (!caller || callers.length > 1)
+      throw new Refusal(401, "send the secret of exactly one classifier as `Authorization: Bearer SECRET`");
+
+    const { answerMcp } = await import("./mcp.ts");
+    const headers = Object.entries(request.headers).map(([name, value]): [string, string] => [
+      name,
+      String(value),
+    ]);
+    return answerMcp(
+      services,
+      caller.tenant,
+      caller.name,
+      new Request("http://airlock/mcp", { method: "POST", headers, body: bodyOf(request) }),
+    );
+  });
+
+  // The transport has no sessions and no stream to listen to, and this is how it says so.
+  front.route({
+    method: ["GET", "DELETE"],
+    url: "/mcp",
+    handler: (_request, reply) => reply.code(405).header("allow", "POST").send(),
+  });
+}

@@ -1,0 +1,71 @@
+import { Webhooks } from "@octokit/webhooks";
+import type { FastifyInstance } from "fastify";
+import type { Receive } from "../app.ts";
+import { Malformed } from "../gate/errors.ts";
+import { entry, fold } from "../gate/names.ts";
+import { type Accept, loadConfigured } from "../intake/accept.ts";
+import type { Services } from "../intake/services.ts";
+import { receiveHook } from "../sources/hooks.ts";
+import { parseBody } from "../sources/read-delivery.ts";
+import { bodyOf, headerOf, MB, Refusal } from "./front.ts";
+
+export const GITHUB_PATH = "/api/github/webhooks";
+
+/** A 202 means that the delivery and its outcome are on disk. */
+export function addWebhooks(
+  front: FastifyInstance,
+  services: Services,
+  receive: Receive,
+  accept: Accept,
+): void {
+  const webhooks = new Webhooks({ secret: services.operator.secret });
+
+  // Probot's own middleware would answer 202 after nine seconds, whether or not anything was stored.
+  front.post(GITHUB_PATH, { bodyLimit: 25 * MB }, async (request, reply) => {
+    const body = bodyOf(request);
+    const signature = headerOf(request, "x-hub-signature-256");
+    if (!(await webhooks.verify(body.toString(), signature).catch(() => false))) {
+      throw new Refusal(
+        401,
+        "the signature does not match: the App's webhook secret must equal WEBHOOK_SECRET",
+      );
+    }
+    const name = headerOf(request, "x-github-event");
+    if (!/^\w+$/.test(name)) throw new Malformed("the X-GitHub-Event header is missing or not an event name");
+    const id = headerOf(request, "x-github-delivery");
+    const answer = await receive({
+      id,
+      name,
+      headers: request.headers,
+      body,
+      payload: parseBody(body) as object,
+    });
+    return reply.code(answer ? 202 : 200).send(answer ?? { ignored: "Airlock does not use this event" });
+  });
+
+  front.post<{ Params: { owner: string; source: string } }>(
+    "/hooks/:owner/:source",
+    async (request, reply) => {
+      const [owner, source] = [fold(request.params.owner), request.params.source];
+      const tenant = (await services.tenants.find(owner)) && (await loadConfigured(services, owner));
+      const hook = tenant && entry(tenant.config.settings.sources, source);
+      if (!hook)
+        throw new Refusal(
+          404,
+          "no such source: the path is /hooks/OWNER/SOURCE, with a name under `sources` in airlock.yml",
+        );
+
+      const secret = services.secret(owner, hook.secret);
+      const result = receiveHook({
+        type: hook.type,
+        source,
+        secret,
+        headers: request.headers,
+        body: bodyOf(request),
+        now: services.now(),
+      });
+      if ("refused" in result) throw new Refusal(401, result.refused);
+      return "reply" in result ? result.reply : reply.code(202).send(await accept(owner, result.delivery));
+    },
+  );
+}

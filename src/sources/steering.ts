@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { Malformed } from "../gate/errors.ts";
+import { fold } from "../gate/names.ts";
+import { readFields } from "./source.ts";
+
+// The GitHub events that steer Airlock itself, and never reach a lane.
+
+export const STEERING_EVENTS = [
+  "push",
+  "repository",
+  "installation",
+  "installation_repositories",
+  "membership",
+  "team",
+  "organization",
+] as const;
+
+export interface Sender {
+  /** The account that the App is installed on. */
+  owner: string;
+  ownerId: string | null;
+  installation: number | null;
+  /** The repo's bare, folded name. */
+  repo: string | null;
+  isPrivate: boolean;
+}
+
+export type Steering =
+  | { kind: "nothing" | "reread" | "uninstalled" }
+  /** `team` is null for someone who left the organisation. */
+  | { kind: "left"; id: string; team: string | null };
+
+const id = z.int();
+const account = z.object({ login: z.string().optional(), id: id.optional() });
+const addressSchema = z.object({
+  repository: z
+    .object({ full_name: z.string(), private: z.boolean().nullish(), owner: account.nullish() })
+    .nullish(),
+  organization: account.nullish(),
+  installation: z.object({ id, account: account.nullish() }).nullish(),
+});
+const steeringSchema = z.object({
+  action: z.string().optional(),
+  ref: z.string().optional(),
+  repository: z.unknown().optional(),
+  installation: z.object({ account: z.unknown().optional() }).nullish(),
+  member: z.object({ id }).nullish(),
+  team: z.object({ slug: z.string().optional() }).nullish(),
+  membership: z.object({ user: z.object({ id }).nullish() }).nullish(),
+});
+
+/** Whose event this is. */
+export function readSender(payload: unknown): Sender {
+  const { repository, organization, installation } = readFields(addressSchema, payload);
+  const [owner, repo] = fold(
+    repository?.full_name ?? (organization ?? installation?.account)?.login ?? "",
+  ).split("/");
+  if (!owner) throw new Malformed("the body names no repository, organisation or installation");
+  return {
+    owner,
+    ownerId: (repository?.owner ?? organization ?? installation?.account)?.id?.toString() ?? null,
+    installation: installation?.id ?? null,
+    repo: repo ?? null,
+    isPrivate: repository?.private === true,
+  };
+}
+
+/** The event name is not signed, so whatever does more than make us look again is checked against the body. */
+export function readSteering(name: string, payload: unknown, inConfigRepo: boolean): Steering {
+  const { action, ref, repository, installation, member, team, membership } = readFields(
+    steeringSchema,
+    payload,
+  );
+  if (name === "push") {
+    if (ref === undefined) throw new Malformed("the body does not fit its event: ref is missing");
+    return { kind: inConfigRepo ? "reread" : "nothing" };
+  }
+  if (name === "installation") {
+    if (!installation?.account || repository || team)
+      throw new Malformed("the body does not fit its event: it is about no installation");
+    if (action === "deleted") return { kind: "uninstalled" };
+  }
+  if (name === "membership" && action === "removed" && member && team?.slug) {
+    return { kind: "left", id: String(member.id), team: fold(team.slug) };
+  }
+  if (name === "organization" && action === "member_removed" && membership?.user) {
+    return { kind: "left", id: String(membership.user.id), team: null };
+  }
+  return { kind: "reread" };
+}

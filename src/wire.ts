@@ -1,0 +1,146 @@
+import { Octokit } from "@octokit/rest";
+import { type DestinationStream, pino } from "pino";
+import { Probot, ProbotOctokit } from "probot";
+import { createApp } from "./app.ts";
+import { type Operator, readOperator, readSecret } from "./config/operator.ts";
+import { describeError, Failure } from "./gate/errors.ts";
+import { SECOND } from "./gate/time.ts";
+import type { Clock } from "./gate/types/ports.ts";
+import { connectGitHub, type GitHub } from "./github/connect.ts";
+import { type Identity, readIdentity } from "./github/identity.ts";
+import { createAccept } from "./intake/accept.ts";
+import type { Services } from "./intake/services.ts";
+import { createTenants } from "./intake/tenants.ts";
+import { readInstallations } from "./jobs/installations.ts";
+import { createJobs } from "./jobs/jobs.ts";
+import { createSend } from "./net/send.ts";
+import { createSandbox } from "./sandbox/sandbox.ts";
+import { addClassifiers } from "./server/classifiers.ts";
+import { createFront } from "./server/front.ts";
+import { addMetrics, createMeter } from "./server/metrics.ts";
+import { addReadApi } from "./server/read-api.ts";
+import { addWebhooks, GITHUB_PATH } from "./server/webhooks.ts";
+import { note } from "./store/notes.ts";
+import { INSTANCE, openStore, type Store } from "./store/store.ts";
+
+/** What a test may put in place of the real thing. */
+export interface Parts {
+  now?: Clock;
+  logTo?: DestinationStream;
+  sandboxWorker?: string;
+  githubTimeout?: number;
+}
+
+/** The one place that builds clients and joins things. */
+export async function wire(env: Record<string, string | undefined>, parts: Parts = {}) {
+  const { now = Date.now, logTo = pino.destination(2), githubTimeout = 10 * SECOND } = parts;
+  const operator = readOperator(env);
+  const log = pino({ level: operator.logLevel, base: undefined }, logTo);
+  const request = {
+    fetch: (url: string, init: RequestInit) =>
+      fetch(url, { ...init, signal: AbortSignal.timeout(githubTimeout) }),
+  };
+  const probot = await createProbot(operator, request);
+  const github = connectGitHub(probot, now);
+  const store = await openStore(operator.databaseUrl);
+  const identity = await knowIdentity(store, github, operator);
+
+  const meter = createMeter();
+  const sandbox = createSandbox({ worker: parts.sandboxWorker });
+  const services: Services = {
+    operator,
+    store,
+    tenants: createTenants(store, operator.owners.length > 0 ? operator.owners : [identity.owner], now),
+    sandbox,
+    github,
+    bot: identity.bot,
+    send: createSend({ privateHosts: operator.privateHosts }),
+    secret: (tenant, name) => readSecret(env, tenant, name),
+    now,
+    log,
+    meter,
+  };
+  const accept = createAccept(services);
+  const jobs = createJobs(services, accept);
+
+  const front = createFront(services);
+  const quiet = { debug() {}, info() {}, warn() {}, error() {} };
+  addWebhooks(front, services, createApp(probot, services, accept), accept);
+  addReadApi(front, services, (auth) => new Octokit({ auth, baseUrl: operator.apiUrl, request, log: quiet }));
+  addClassifiers(front, services);
+  addMetrics(front, services, meter.registry);
+
+  let proxy: { stop: () => Promise<void> } | undefined;
+  return {
+    services,
+    idle: jobs.idle,
+    pollOnce: jobs.pollOnce,
+
+    /** Resolves to the address that it listens on. */
+    async serve(): Promise<string> {
+      // Catch-up does this too, but `/hooks` should know its owners from the first request.
+      if ((await services.tenants.all()).length === 0) await readInstallations(services).catch(() => {});
+      const { host, port, proxyUrl } = operator;
+      const address = await front.listen({ host, port }).catch((error: unknown) => {
+        throw new Failure(`cannot listen on ${host}:${port} (${describeError(error)}): set HOST and PORT`);
+      });
+      await jobs.start();
+      if (proxyUrl) {
+        const { SmeeClient } = await import("smee-client");
+        const smee = new SmeeClient({ source: proxyUrl, target: address + GITHUB_PATH, logger: quiet });
+        proxy = smee;
+        smee
+          .start()
+          .catch((error: unknown) =>
+            log.warn({ error: describeError(error) }, "cannot reach WEBHOOK_PROXY_URL"),
+          );
+      }
+      log.info({ address, owners: services.tenants.owners }, "listening");
+      return address;
+    },
+
+    /** Answers the requests and ends the jobs that are under way, then lets go of everything. */
+    async stop(): Promise<void> {
+      await Promise.all([proxy?.stop(), front.close(), jobs.stop()]);
+      await Promise.all([sandbox.close(), store.close()]);
+    },
+  };
+}
+
+async function createProbot(
+  { appId, privateKey, secret, apiUrl }: Operator,
+  request: object,
+): Promise<Probot> {
+  return new Probot({
+    appId,
+    privateKey,
+    secret,
+    baseUrl: apiUrl,
+    request,
+    // Probot logs payloads and request bodies, which are outside text.
+    log: pino({ level: "silent" }),
+    // Its retries would repeat a write that took effect. The job table and the budget do both jobs.
+    Octokit: ProbotOctokit.defaults((options: object) => ({
+      ...options,
+      retry: { enabled: false },
+      throttle: { enabled: false },
+    })),
+  }).ready();
+}
+
+/** Remembered, so that Airlock can start and take deliveries while GitHub's API is down. */
+async function knowIdentity(store: Store, github: GitHub, { appId }: Operator): Promise<Identity> {
+  const remembered = note<Identity>(`app:${appId}`);
+  try {
+    const identity = await readIdentity(await github.client());
+    await store.write(INSTANCE, (tx) => remembered.write(tx, identity));
+    return identity;
+  } catch (error) {
+    const identity = await remembered.read(store.read(INSTANCE));
+    if (identity) return identity;
+    await store.close();
+    throw new Failure(
+      `cannot sign in to GitHub as the App (${describeError(error)}): check APP_ID, the private key and GHE_HOST`,
+    );
+  }
+}
