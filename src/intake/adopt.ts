@@ -144,7 +144,11 @@ async function untilSaved(
   name: string,
   attempt: (tenant: Tenant) => Promise<boolean>,
 ): Promise<void> {
-  for (let round = 0; round < 5; round++)
-    if (await attempt(await tenants.load(name))) return void (await tenants.load(name));
+  for (let round = 0; round < 5; round++) {
+    if (!(await attempt(await tenants.load(name)))) continue;
+    // Loading is what puts the new config in this process's hands.
+    await tenants.load(name);
+    return;
+  }
   throw new Failure("the config kept changing while it was being saved");
 }

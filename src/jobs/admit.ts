@@ -50,7 +50,7 @@ export const admit: Handler<"admit"> = async ({ store, now }, { name }) => {
     opened: outsider === "" ? 0 : (opened.get(outsider) ?? 0),
     rolledUp: standing.has(ROLL_UP_PREFIX + outsider),
   }));
-  if (!lines.some(hasTurn)) return void slowDown(lines, now());
+  if (!lines.some(hasTurn)) return slowDown(lines, now());
 
   const admitted = await store.write(name, (tx) => admitNext(tx, structuredClone(lines), room, now()));
   slowDown(lines, now());

@@ -14,7 +14,10 @@ export function note<T>(key: string): Note<T> {
       return row && (JSON.parse(row.value) as T);
     },
     async write(tx, value) {
-      if (value === undefined) return void (await tx.delete("notes").where("key", "=", key).execute());
+      if (value === undefined) {
+        await tx.delete("notes").where("key", "=", key).execute();
+        return;
+      }
       const row = { key, value: JSON.stringify(value) };
       await tx
         .insert("notes", [row])

@@ -19,7 +19,7 @@ export async function createDatabase(postgres = POSTGRES) {
   const name = `airlock_${randomUUID().replaceAll("-", "")}`;
   await runSql(postgres, `create database ${name}`);
   const url = Object.assign(new URL(postgres), { pathname: `/${name}` }).href;
-  return { url, drop: async () => void (await runSql(postgres, `drop database ${name} with (force)`)) };
+  return { url, drop: () => runSql(postgres, `drop database ${name} with (force)`) };
 }
 
 /** Runs one statement beside the server, on either kind of database. */
