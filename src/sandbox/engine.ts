@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { createContext, Script } from "node:vm";
+import { setFlagsFromString } from "node:v8";
+import { createContext, runInNewContext, Script } from "node:vm";
 import { loadJq } from "jq-wasm";
 
 export interface Call {
@@ -62,8 +63,15 @@ export function createEngine(): (call: Call) => Promise<Ending> {
       };
     } finally {
       context.task = undefined;
+      if (instance.heapBytes() > KEPT_HEAP_BYTES) setImmediate(collectGarbage);
     }
   };
+}
+
+/** Left to itself, V8 keeps several dead heaps, and an idle thread keeps its last one for good. */
+function collectGarbage(): void {
+  setFlagsFromString("--expose-gc");
+  runInNewContext("gc()");
 }
 
 /**

@@ -28,6 +28,12 @@ export interface Cut extends Span {
   leave?: string;
 }
 
+/** Fails closed: nothing from `start` on is passed. */
+export function giveUp(text: string, start: number): Cut {
+  const leave = "⟦The rest was removed: its markup is too complex to check for hidden text.⟧";
+  return { start, end: text.length, kind: "markup too complex to check", leave };
+}
+
 /** In order and apart: cuts that overlap become one. */
 export function mergeCuts(cuts: Cut[]): Cut[] {
   const merged: Cut[] = [];

@@ -1,6 +1,7 @@
 import { decodeString } from "micromark-util-decode-string";
 import { removeInvisible } from "../invisible.ts";
 import { cutMatches, type Cut, type Span } from "./cut.ts";
+import type { Token } from "./syntax.ts";
 
 const words = (list: string) => new Set(list.split(" "));
 
@@ -35,10 +36,10 @@ interface Piece extends Span {
 }
 
 /** Cuts for the raw HTML in `spans`. Whatever is left open hides the rest of the page, so the rest is cut. */
-export function cutHtml(text: string, spans: Span[]): Cut[] {
+export function cutHtml(text: string, spans: Token[]): Cut[] {
   const cuts: Cut[] = [];
   /** The opaque element that we are in, and what has been opened within it. */
-  let inside: { start: number; names: string[] } | undefined;
+  let inside: { start: number; names: string[]; block: Token } | undefined;
   const escaped = new Map<string, number>();
   const cutRest = (start: number): Cut[] => [
     ...cuts,
@@ -51,6 +52,7 @@ export function cutHtml(text: string, spans: Span[]): Cut[] {
 
   for (const span of spans) {
     const source = text.slice(0, span.end);
+    const block = span.type === "htmlText" ? (span.parent ?? span) : span;
     const opening = /<[a-z!?/]/gi;
     opening.lastIndex = span.start;
     for (let found; (found = opening.exec(source));) {
@@ -65,9 +67,10 @@ export function cutHtml(text: string, spans: Span[]): Cut[] {
           kind: text.startsWith("<!--", start) ? "HTML comments" : "HTML that is not shown",
         });
       } else if (inside || (OPAQUE.has(tag.name) && !tag.closing)) {
-        inside ??= { start, names: [] };
-        // A browser ignores some closing tags that are out of order.
-        if (tag.closing && inside.names.pop() !== tag.name) return cutRest(inside.start);
+        inside ??= { start, names: [], block };
+        // A browser ignores some closing tags that are out of order, as after a paragraph was opened.
+        if (block !== inside.block || (tag.closing && inside.names.pop() !== tag.name))
+          return cutRest(inside.start);
         if (!tag.closing && !VOID.has(tag.name) && !closesItself(source, piece, inside.names))
           inside.names.push(tag.name);
         if (inside.names.length > 0) continue;

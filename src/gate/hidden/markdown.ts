@@ -1,5 +1,7 @@
 import { normalizeIdentifier } from "micromark-util-normalize-identifier";
-import { applyCuts, cutMatches, mergeCuts, type Cut, type Kind, type Span } from "./cut.ts";
+import type { Meter } from "./cost.ts";
+import { applyCuts, cutMatches, giveUp, mergeCuts, type Cut, type Kind, type Span } from "./cut.ts";
+import { isDisputed } from "./disputed.ts";
 import { cutHtml, cutReferences, isAddress } from "./html.ts";
 import { child, tokenize, type Token } from "./syntax.ts";
 
@@ -9,13 +11,15 @@ const DIAGRAM_NOTES = /%%.*|\bacc(?:Title|Descr)\s*(?::.*|\{[^}]*\}?)/g;
 const BLANK_FORMULA = /\\(?:[hv]?phantom|(?:text)?color\s*\{\s*(?:white|transparent))[^]*/g;
 
 /** What GitHub's rendering of the text would not show, in order. */
-export function findCuts(source: string): Cut[] {
-  const tokens = tokenize(source);
+export function findCuts(source: string, meter: Meter): Cut[] {
+  const tokens = tokenize(source, meter);
   const ofType = (...types: string[]) => tokens.filter(({ type }) => types.includes(type));
   // A quote's `>` in the middle of a tag is no part of that tag.
   const quoteMarks = ofType("blockQuoteMarker").map((mark) => ({ ...mark, leave: " " }));
   const text = applyCuts(source, quoteMarks);
+  const disputed = tokens.find((token) => isDisputed(text, token));
   const cuts = mergeCuts([
+    ...(disputed ? [giveUp(text, disputed.start)] : []),
     ...cutHtml(text, ofType("htmlFlow", "htmlText")),
     ...tokens.flatMap((token) => cutToken(text, token)),
   ]);
