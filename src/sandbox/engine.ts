@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { setFlagsFromString } from "node:v8";
-import { createContext, runInNewContext, Script } from "node:vm";
+import { createContext, Script } from "node:vm";
 import { loadJq } from "jq-wasm";
 
 export interface Call {
@@ -25,7 +24,6 @@ declare const WebAssembly: {
   Memory: new () => { buffer: ArrayBuffer };
 };
 
-const KEPT_HEAP_BYTES = 32 * 2 ** 20;
 const FLAGS = ["--null-input", "--compact-output", "--ascii-output", "--unbuffered"];
 
 class Interruption extends Error {
@@ -38,7 +36,7 @@ class Interruption extends Error {
 }
 
 /** Runs jq calls one at a time, each bounded in time and memory. */
-export function createEngine(): (call: Call) => Promise<Ending> {
+export function createEngine() {
   const module = new WebAssembly.Module(
     readFileSync(createRequire(import.meta.url).resolve("jq-wasm/jq.wasm")),
   );
@@ -46,15 +44,16 @@ export function createEngine(): (call: Call) => Promise<Ending> {
   const script = new Script("task()");
   const context = createContext({});
   let kept: Awaited<ReturnType<typeof instantiate>> | undefined;
+  let largestHeap = 0;
 
-  return async (call) => {
+  async function run(call: Call): Promise<Ending> {
     const instance = kept ?? (await instantiate(module));
-    // Only an instance that ended in good order is used again. Its heap never shrinks.
+    // Only an instance that ended in good order is used again.
     kept = undefined;
     try {
       context.task = () => instance.run(call);
       const ending: Ending = script.runInContext(context, { timeout: Math.ceil(call.wallMs) });
-      if (instance.heapBytes() <= KEPT_HEAP_BYTES) kept = instance;
+      kept = instance;
       return ending;
     } catch (error) {
       if (error instanceof Interruption) return { end: error.end };
@@ -63,15 +62,11 @@ export function createEngine(): (call: Call) => Promise<Ending> {
       };
     } finally {
       context.task = undefined;
-      if (instance.heapBytes() > KEPT_HEAP_BYTES) setImmediate(collectGarbage);
+      largestHeap = Math.max(largestHeap, instance.heapBytes());
     }
-  };
-}
+  }
 
-/** Left to itself, V8 keeps several dead heaps, and an idle thread keeps its last one for good. */
-function collectGarbage(): void {
-  setFlagsFromString("--expose-gc");
-  runInNewContext("gc()");
+  return { run, largestHeap: () => largestHeap };
 }
 
 /**

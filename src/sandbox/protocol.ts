@@ -16,10 +16,16 @@ export interface Input {
   spent: number;
 }
 
-/** The worker answers with the outcomes of the first few inputs, and always of one. The rest are sent again. */
 export interface Batch {
   program: Program;
   inputs: Input[];
+}
+
+export interface Answer {
+  /** Of the first few inputs, and always of one. The rest are sent again. */
+  outcomes: Outcome[];
+  /** A heap never shrinks, and V8 is slow to free a dead one. Ending the worker does so at once. */
+  bloated: boolean;
 }
 
 /** `rule` is the index of the last rule that started. */

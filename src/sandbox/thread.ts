@@ -1,6 +1,6 @@
 import { Worker } from "node:worker_threads";
 import { describeError, Failure } from "../gate/errors.ts";
-import type { Batch, Outcome } from "./protocol.ts";
+import type { Answer, Batch, Outcome } from "./protocol.ts";
 
 /** The worker enforces the budgets itself. This is for one that no longer answers at all. */
 const SILENCE_MS = 60_000;
@@ -13,7 +13,7 @@ export interface Thread {
 
 export function createThread(locate: () => string | URL): Thread {
   let worker: Worker | undefined;
-  let waiting: { resolve(outcomes: Outcome[]): void; reject(error: Failure): void } | undefined;
+  let waiting: { resolve(answer: Answer): void; reject(error: Failure): void } | undefined;
 
   function start(): Worker {
     const started = new Worker(locate(), {
@@ -21,7 +21,7 @@ export function createThread(locate: () => string | URL): Thread {
       execArgv: [],
       resourceLimits: { maxYoungGenerationSizeMb: 4 },
     });
-    started.on("message", (outcomes: Outcome[]) => started === worker && waiting?.resolve(outcomes));
+    started.on("message", (answer: Answer) => started === worker && waiting?.resolve(answer));
     started.on("error", (error) => started === worker && void stop(describeError(error)));
     started.on("exit", () => started === worker && void stop("its worker ended"));
     // While a batch is out, its timer keeps the process alive.
@@ -40,10 +40,12 @@ export function createThread(locate: () => string | URL): Thread {
     async run(batch) {
       const timer = setTimeout(() => void stop("its worker does not answer"), SILENCE_MS);
       try {
-        return await new Promise((resolve, reject) => {
+        const { outcomes, bloated } = await new Promise<Answer>((resolve, reject) => {
           waiting = { resolve, reject };
           (worker ??= start()).postMessage(batch);
         });
+        if (bloated) await stop("its worker was replaced");
+        return outcomes;
       } catch (error) {
         throw error instanceof Failure ? error : cannotRun(describeError(error));
       } finally {

@@ -1,7 +1,7 @@
 import { parentPort } from "node:worker_threads";
 import { openCpuClock } from "./cpu-time.ts";
 import { createEngine, type Ending } from "./engine.ts";
-import type { Batch, Outcome } from "./protocol.ts";
+import type { Answer, Batch, Outcome } from "./protocol.ts";
 
 /** CPU time for one delivery's rules. */
 const RULES_MS = 250;
@@ -10,6 +10,7 @@ const LOAD_MS = 1000;
 const LOAD_MS_PER_MB = 200;
 const HEAP_MB = 64;
 const HEAP_MB_PER_MB = 8;
+const KEPT_HEAP_MB = 24;
 
 const cpuTime = openCpuClock();
 const engine = createEngine();
@@ -18,10 +19,10 @@ const engine = createEngine();
  * Only the wall clock can interrupt jq, but only CPU time convicts. A call that was interrupted before any
  * input had used its share is made again, with twice as long.
  */
-async function answer(batch: Batch): Promise<Outcome[]> {
+async function answer(batch: Batch): Promise<Answer> {
   for (let patience = 1; ; patience *= 2) {
     const outcomes = await attempt(batch, patience);
-    if (outcomes.length > 0) return outcomes;
+    if (outcomes.length > 0) return { outcomes, bloated: engine.largestHeap() > KEPT_HEAP_MB * 2 ** 20 };
   }
 }
 
@@ -34,7 +35,7 @@ async function attempt({ program, inputs }: Batch, patience: number): Promise<Ou
   let since = cpuTime();
   const spent = () => cpuTime() - since;
 
-  const ending = await engine({
+  const ending = await engine.run({
     source: program.source,
     input,
     wallMs: (RULES_MS * 1.2 + megabytes * LOAD_MS_PER_MB) * patience,
@@ -89,5 +90,5 @@ console.error = () => {};
 // A rejection ends the thread, and the sandbox reports that it cannot run.
 parentPort?.on(
   "message",
-  (batch: Batch) => void answer(batch).then((outcomes) => parentPort?.postMessage(outcomes)),
+  (batch: Batch) => void answer(batch).then((reply) => parentPort?.postMessage(reply)),
 );
