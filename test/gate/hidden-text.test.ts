@@ -76,6 +76,7 @@ test.each([
   "http://a.example\u00A0`<!-- canary -->`",
   '[a](b( "canary")',
   "[a]: canary(",
+  "![canary\n<!a ](b)",
   "`\n\t<video>canary`\n|-|",
   '- [ ] [a]: b "canary"',
   "<search>![canary](a)",

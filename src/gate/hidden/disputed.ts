@@ -1,3 +1,4 @@
+import { giveUp, type Cut } from "./cut.ts";
 import type { Token } from "./syntax.ts";
 
 // GitHub's parser, cmark-gfm, follows an older CommonMark than micromark, and has quirks of its own. Where the
@@ -15,8 +16,17 @@ const QUIRKS = [
 /** The group is set if the link could end, or its title begin, after the address. */
 const ADDRESS = /\][(:][ \t\r\n]*[^ \t\r\n]*(?=([ \t]*(?:[\r\n"'()]|$))|)/g;
 
-/** Whether GitHub could read the token differently, in a way that hides something. */
-export function isDisputed(text: string, token: Token): boolean {
+/** Gives up at the first block that GitHub could read differently, in a way that hides something. */
+export function cutDisputed(text: string, tokens: Token[]): Cut[] {
+  const disputed = tokens.find((token) => isDisputed(text, token));
+  if (!disputed) return [];
+  // If it starts no block for GitHub, it is part of the paragraph on the line above.
+  const above = tokens.findLast(({ type, start }) => type === "content" && start <= disputed.start);
+  const isJoined = above && !/\n[ \t]*\r?\n/.test(text.slice(above.end, disputed.start));
+  return [giveUp(text, (disputed.type === "htmlFlow" && isJoined ? above : disputed).start)];
+}
+
+function isDisputed(text: string, token: Token): boolean {
   const source = text.slice(token.start, token.end);
   switch (token.type) {
     case "htmlFlow":

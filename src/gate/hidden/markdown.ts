@@ -1,7 +1,7 @@
 import { normalizeIdentifier } from "micromark-util-normalize-identifier";
 import type { Meter } from "./cost.ts";
-import { applyCuts, cutMatches, giveUp, mergeCuts, type Cut, type Kind, type Span } from "./cut.ts";
-import { isDisputed } from "./disputed.ts";
+import { applyCuts, cutMatches, mergeCuts, type Cut, type Kind, type Span } from "./cut.ts";
+import { cutDisputed } from "./disputed.ts";
 import { cutHtml, cutReferences, isAddress } from "./html.ts";
 import { child, tokenize, type Token } from "./syntax.ts";
 
@@ -17,9 +17,8 @@ export function findCuts(source: string, meter: Meter): Cut[] {
   // A quote's `>` in the middle of a tag is no part of that tag.
   const quoteMarks = ofType("blockQuoteMarker").map((mark) => ({ ...mark, leave: " " }));
   const text = applyCuts(source, quoteMarks);
-  const disputed = tokens.find((token) => isDisputed(text, token));
   const cuts = mergeCuts([
-    ...(disputed ? [giveUp(text, disputed.start)] : []),
+    ...cutDisputed(text, tokens),
     ...cutHtml(text, ofType("htmlFlow", "htmlText")),
     ...tokens.flatMap((token) => cutToken(text, token)),
   ]);
