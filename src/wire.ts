@@ -120,7 +120,7 @@ async function createProbot(
     // Probot logs payloads and request bodies, which are outside text.
     log: pino({ level: "silent" }),
     // Its retries would repeat a write that took effect. The job table and the budget do both jobs.
-    Octokit: ProbotOctokit.defaults((options: object) => ({
+    Octokit: ProbotOctokit.plugin(shareClient).defaults((options: object) => ({
       ...options,
       retry: { enabled: false },
       throttle: { enabled: false },
@@ -143,4 +143,13 @@ async function knowIdentity(store: Store, github: GitHub, { appId }: Operator): 
       `cannot sign in to GitHub as the App (${describeError(error)}): check APP_ID, the private key and GHE_HOST`,
     );
   }
+}
+
+/** Probot builds a client for every event. Our handlers use none, so they are all given the same one. */
+function shareClient(octokit: Pick<Octokit, "auth">): Pick<Octokit, "auth"> {
+  const { auth } = octokit;
+  return {
+    auth: async (options) =>
+      (options as { type: string }).type === "event-octokit" ? octokit : auth(options),
+  };
 }

@@ -13,7 +13,7 @@ export function holdText(text: Text, facts: Facts, hold: Hold, history: History,
   const { before: _before, ...bare } = text;
   const item: Item = {
     ...hold,
-    id: sha256(`${facts.source} ${facts.fingerprint} ${text.part} ${hold.reason} ${salt}`).slice(0, 16),
+    id: timedId(facts.at, `${facts.source} ${facts.fingerprint} ${text.part} ${hold.reason} ${salt}`),
     facts: { ...factsOf(facts), texts: [bare] },
     version: versionOf(text),
   };
@@ -73,4 +73,9 @@ export function factsOf(facts: Facts): Facts {
     ends,
     event,
   };
+}
+
+/** Ids of one moment start alike, so a flood writes to one page of the store's index rather than to all. */
+function timedId(at: number, name: string): string {
+  return sha256(String(Math.floor(at / 10_000))).slice(0, 4) + sha256(name).slice(0, 12);
 }

@@ -33,13 +33,17 @@ export interface Planning {
   lookUp: (keys: string[]) => Promise<void>;
 }
 
-/** The id is not signed, so the body has a claim of its own. */
+/** What tells a delivery from all others. Only intake events have a thread. */
+export type Receipt = Pick<Facts, "source" | "id" | "fingerprint"> & { thread?: string };
+
+/** The id is not signed, so the body has a claim of its own. Its thread keeps a flood's keys close together. */
 export function deliveryKeys({
   source,
   id,
   fingerprint,
-}: Pick<Facts, "source" | "id" | "fingerprint">): [id: string, body: string] {
-  return [`id:${source}:${id}`, `body:${source}:${fingerprint.slice(0, 32)}`];
+  thread = source,
+}: Receipt): [id: string, body: string] {
+  return [`id:${source}:${id}`, `body:${thread}:${fingerprint.slice(0, 24)}`];
 }
 
 /** Claims last at least as long as GitHub can redeliver. */

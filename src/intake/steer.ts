@@ -3,7 +3,7 @@ import { describeError } from "../gate/errors.ts";
 import { ownText } from "../gate/history.ts";
 import { SECOND } from "../gate/time.ts";
 import { mayGiveVerdict } from "../gate/trust.ts";
-import type { Delivery, Facts } from "../gate/types/delivery.ts";
+import type { Delivery } from "../gate/types/delivery.ts";
 import { verdictOfLabel, verdictsOfComment } from "../quarantine/verdicts.ts";
 import type { Steering } from "../sources/steering.ts";
 import { claim } from "../store/claims.ts";
@@ -13,13 +13,11 @@ import type { Transaction } from "../store/scope.ts";
 import { markRemoved, purgeTenant } from "../store/tenants.ts";
 import { dropMember, refreshConfig } from "./adopt.ts";
 import { type Gesture, job, syncJob } from "./effects.ts";
-import { type Answer, claimedUntil, deliveryKeys } from "./plan-delivery.ts";
+import { type Answer, claimedUntil, deliveryKeys, type Receipt } from "./plan-delivery.ts";
 import type { Services } from "./services.ts";
 import type { Tenant } from "./tenants.ts";
 
 // Deliveries that are about Airlock itself: its config, its quarantine repo, its installation.
-
-type Receipt = Pick<Facts, "source" | "id" | "fingerprint">;
 
 const CHECKED_ACTIONS = new Set<string | null>(["opened", "reopened", "synchronize"]);
 const TAMPERING = new Set<string | null>(["edited", "deleted", "transferred"]);

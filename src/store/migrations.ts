@@ -89,7 +89,7 @@ async function atomically<T, R extends { error?: unknown }>(
   db: Kysely<T>,
   run: (db: Kysely<T>) => Promise<R>,
 ) {
-  await sql`begin`.execute(db);
+  await sql`begin immediate`.execute(db);
   const result = await run(db);
   await sql.raw(result.error ? "rollback" : "commit").execute(db);
   return result;

@@ -15,12 +15,12 @@ interface Write {
 }
 
 export async function openStore(url: string) {
-  const db = await openDatabase(url);
+  const { reader, writer, close } = await openDatabase(url);
   const events = new EventEmitter<{ work: [tenant: string, queue: string, at: number] }>();
 
   async function commit(writes: Write[]): Promise<unknown[]> {
     const scopes: Transaction[] = [];
-    const results = await db.transaction().execute(async (trx) => {
+    const results = await writer.transaction().execute(async (trx) => {
       const values = [];
       for (const { tenant, run } of writes) {
         const tx = new Transaction(trx, tenant);
@@ -45,14 +45,18 @@ export async function openStore(url: string) {
 
   return {
     events,
-    read: (tenant: string) => new Scope(db, tenant),
+    read: (tenant: string) => new Scope(reader, tenant),
     /** Resolves once durable. `run` may be called twice, so it must touch nothing but `tx`. */
     write: <R>(tenant: string, run: (tx: Transaction) => Promise<R>) =>
       enqueue({ tenant, run }) as Promise<R>,
-    tenants: () => db.selectFrom("tenants").selectAll().execute(),
+    tenants: () => reader.selectFrom("tenants").selectAll().execute(),
     async ping(): Promise<void> {
-      await sql`select 1 from tenants limit 1`.execute(db);
+      await sql`select 1 from tenants limit 1`.execute(reader);
     },
-    close: () => db.destroy(),
+    async close(): Promise<void> {
+      // Writes run in turn, so this one ends after all that were asked for.
+      await enqueue({ tenant: INSTANCE, run: async () => {} }).catch(() => {});
+      await close();
+    },
   };
 }
