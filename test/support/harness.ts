@@ -50,6 +50,8 @@ export interface WorldOptions {
   env?: Record<string, string>;
   github?: GitHubOptions;
   parts?: Parts;
+  /** A PostgreSQL server, or "" for SQLite. Default: AIRLOCK_TEST_POSTGRES. */
+  postgres?: string;
   /** False sets everything up but starts no server. */
   start?: boolean;
 }
@@ -63,7 +65,7 @@ export async function startWorld(options: WorldOptions = {}) {
   const owners = Array.isArray(orgs) ? orgs : Object.keys(orgs);
   const github = await startGitHub({ users: ["grace", "linus"], ...options.github, orgs, now });
   const receiver = await startReceiver();
-  const databases = [await createDatabase()];
+  const databases = [await createDatabase(options.postgres)];
   const logs: string[] = [];
   const ada = github.as("ada");
 
@@ -140,7 +142,7 @@ ${lanes.map((lane) => `  ${lane}\n`).join("")}${settings}
     },
     async loseDatabase() {
       await world.stop();
-      databases.push(await createDatabase());
+      databases.push(await createDatabase(options.postgres));
       env.DATABASE_URL = databases.at(-1)!.url;
       await world.start();
     },
