@@ -1,3 +1,4 @@
+import { finished } from "node:stream/promises";
 import Fastify, { type FastifyInstance, type FastifyRequest } from "fastify";
 import { describeError, Failure, Malformed } from "../gate/errors.ts";
 import type { Services } from "../intake/services.ts";
@@ -23,11 +24,13 @@ export function createFront({ store, sandbox, log }: Services): FastifyInstance 
   front.addContentTypeParser("*", { parseAs: "buffer" }, (_request, body, done) => done(null, body));
 
   front.setNotFoundHandler((_request, reply) => reply.code(404).send({ error: "no such route" }));
-  front.setErrorHandler((error, request, reply) => {
+  front.setErrorHandler(async (error, request, reply) => {
     const [status, message] = explain(error, request);
     log.warn({ route: request.routeOptions.url, status, error: message }, "request refused");
     // Left open, the connection can finish its upload and read the answer, rather than being reset.
     if (status === 413) reply.removeHeader("connection");
+    // One that the client wants closed must be read to its end first. `requestTimeout` bounds that.
+    if (status === 413 && !reply.raw.shouldKeepAlive) await finished(request.raw.resume()).catch(() => {});
     return reply.code(status).send({ error: message });
   });
 

@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import { Webhooks } from "@octokit/webhooks";
 import type { FastifyInstance } from "fastify";
 import type { Receive } from "../app.ts";
@@ -24,7 +25,8 @@ export function addWebhooks(
   front.post(GITHUB_PATH, { bodyLimit: 25 * MB }, async (request, reply) => {
     const body = bodyOf(request);
     const signature = headerOf(request, "x-hub-signature-256");
-    if (!(await webhooks.verify(body.toString(), signature).catch(() => false))) {
+    // The library verifies text, and many byte strings that are not UTF-8 decode to the same one.
+    if (!isUtf8(body) || !(await webhooks.verify(body.toString(), signature).catch(() => false))) {
       throw new Refusal(
         401,
         "the signature does not match: the App's webhook secret must equal WEBHOOK_SECRET",
