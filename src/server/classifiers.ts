@@ -13,7 +13,9 @@ export function addClassifiers(front: FastifyInstance, services: Services): void
     }
   }
 
-  front.post("/mcp", async (request) => {
+  front.post("/mcp", async (request, reply) => {
+    // The transport demands this against DNS rebinding. Only a browser sends an origin, and none is ours.
+    if (request.headers.origin) throw new Refusal(403, "a web page may not call this endpoint");
     const token = bearerOf(request);
     const callers = (await services.tenants.all()).flatMap((tenant) =>
       Object.entries(tenant.config.settings.classifiers).flatMap(([name, { secret }]) =>
@@ -21,8 +23,10 @@ export function addClassifiers(front: FastifyInstance, services: Services): void
       ),
     );
     const [caller] = callers;
-    if (!caller || callers.length > 1)
+    if (!caller || callers.length > 1) {
+      reply.header("www-authenticate", 'Bearer realm="airlock"');
       throw new Refusal(401, "send the secret of exactly one classifier as `Authorization: Bearer SECRET`");
+    }
 
     const { answerMcp } = await import("./mcp.ts");
     const headers = Object.entries(request.headers).map(([name, value]): [string, string] => [
