@@ -42,7 +42,7 @@ export function createAccept(services: Services): Accept {
 export async function loadConfigured(services: Services, name: string): Promise<Tenant> {
   const tenant = await services.tenants.load(name);
   if (tenant.saved) return tenant;
-  await refreshConfig(services, name);
+  await services.tenants.readFirst(name, () => refreshConfig(services, name));
   return services.tenants.load(name);
 }
 

@@ -46,6 +46,7 @@ export type Tenants = ReturnType<typeof createTenants>;
 export function createTenants(store: Store, owners: string[], now: Clock) {
   const served = new Set(owners);
   const cache = new Map<string, Tenant>();
+  const firstReads = new Map<string, Promise<void>>();
 
   /** As the store has it now, which another replica may just have changed. */
   async function find(name: string): Promise<Tenant | undefined> {
@@ -76,20 +77,30 @@ export function createTenants(store: Store, owners: string[], now: Clock) {
     owners,
     find,
     load,
+    /** All who wait for a tenant's first config share one reading of it. */
+    readFirst(name: string, read: () => Promise<void>): Promise<void> {
+      const reading = firstReads.get(name) ?? read().finally(() => firstReads.delete(name));
+      firstReads.set(name, reading);
+      return reading;
+    },
     async all(): Promise<Tenant[]> {
       return (await Promise.all(owners.map(find))).filter((tenant) => tenant !== undefined);
     },
 
-    /** The tenant of a signed event, as last read. A new installation is recorded, and its timers start. */
-    async enter({ owner, ownerId, installation }: Installation): Promise<Tenant> {
+    /**
+     * The tenant of a signed event, as last read. A new installation is recorded, and its timers start. A late
+     * delivery brings no removed one back; GitHub's own list does, if it was removed before `removedBefore`.
+     */
+    async enter({ owner, ownerId, installation }: Installation, removedBefore = 0): Promise<Tenant> {
       const cached = cache.get(owner);
-      if (cached && (installation ?? 0) <= cached.installation) return cached;
+      if (cached && (installation ?? cached.installation) === cached.installation) return cached;
       if (served.has(owner) && installation !== null) {
         await store.write(owner, async (tx) => {
           const row = await findTenant(tx);
-          if (row && installation <= row.installation_id) return;
-          if (row?.account_id && row.account_id !== ownerId)
+          if (row?.account_id && row.account_id !== ownerId && row.installation_id !== installation)
             throw new NotServed("another account had this name, and its data is not yours");
+          const gone = (row?.removed_at ?? Infinity) < removedBefore;
+          if (row && installation <= row.installation_id && !gone) return;
           await saveInstallation(tx, installation, ownerId);
           await enqueue(tx, tenantTimers(), now());
         });
