@@ -1,5 +1,6 @@
 import type { Octokit } from "@octokit/rest";
 import { Failure } from "../gate/errors.ts";
+import { fold } from "../gate/names.ts";
 
 /** What we use of Octokit, whether it acts as the App or as a maintainer. */
 export type Client = Pick<Octokit, "request" | "paginate" | "graphql">;
@@ -32,7 +33,8 @@ export async function unless<T>(statuses: number[], call: Promise<T>): Promise<T
 /** Null if there is no such repo, or the App was not given access to it. */
 export async function findRepo(client: Client, owner: string, repo: string): Promise<Repo | null> {
   const response = await unless([404], client.request("GET /repos/{owner}/{repo}", { owner, repo }));
-  if (!response) return null;
+  // GitHub redirects the old name of a transferred repo, whose new owner must not get to set the trust.
+  if (!response || fold(response.data.owner.login) !== fold(owner)) return null;
   // `private` is true of internal repos too, so without `visibility` nothing counts as private.
   const { id, visibility = "public", default_branch } = response.data;
   return { owner, repo, id: Number(id), visibility, defaultBranch: default_branch };

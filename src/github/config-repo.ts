@@ -1,6 +1,7 @@
 import { type Client, findRepo, type RepoName, unless } from "./client.ts";
 
-const MOST_FILES = 100;
+/** More than a config may have, so that one with too many is refused rather than read in part. */
+const MOST_FILES = 60;
 
 /** The commit at the head of the default branch. Null if the repo is missing or empty. */
 export async function readHead(client: Client, owner: string, repo: string): Promise<string | null> {
@@ -24,12 +25,14 @@ export async function readConfigFiles(
   const name = { owner, repo };
   const top = await list(client, name, "", sha);
   const tests = top.includes("tests") ? await list(client, name, "tests", sha) : [];
-  const paths = [...top.filter((path) => /^(airlock|trust|rules)\./i.test(path)), ...tests].filter((path) =>
-    /\.ya?ml$/i.test(path),
-  );
+  const paths = [
+    ...top.filter((path) => /^(airlock|trust|rules)\.ya?ml$/i.test(path)),
+    ...tests.filter((path) => /\.ya?ml$/i.test(path)),
+  ];
   const files: Record<string, string> = {};
   for (const path of paths.slice(0, MOST_FILES)) {
-    const file = await readFile(client, name, path, sha);
+    // The commit lists it, so a 404 is GitHub lagging, and must not be taken for a missing file.
+    const file = toFile(await contents(client, name, path, sha));
     if (file) files[path] = file.text;
   }
   return files;
@@ -41,7 +44,10 @@ export async function readFile(
   path: string,
   ref: string,
 ): Promise<{ text: string; sha: string } | null> {
-  const data = await contents(client, name, path, ref);
+  return toFile(await unless([404], contents(client, name, path, ref)));
+}
+
+function toFile(data: Awaited<ReturnType<typeof contents>> | null) {
   if (!data || Array.isArray(data) || data.type !== "file") return null;
   // GitHub leaves out the content of a file over 1 MB. It must be refused for its size, not read as empty.
   const bytes =
@@ -50,12 +56,10 @@ export async function readFile(
 }
 
 async function list(client: Client, name: RepoName, path: string, ref: string): Promise<string[]> {
-  const data = await contents(client, name, path, ref);
+  const data = await unless([404], contents(client, name, path, ref));
   return Array.isArray(data) ? data.map((entry) => entry.path) : [];
 }
 
 async function contents(client: Client, name: RepoName, path: string, ref: string) {
-  return (
-    await unless([404], client.request("GET /repos/{owner}/{repo}/contents/{path}", { ...name, path, ref }))
-  )?.data;
+  return (await client.request("GET /repos/{owner}/{repo}/contents/{path}", { ...name, path, ref })).data;
 }

@@ -6,7 +6,10 @@ import { query } from "./graphql.ts";
 /** Past this many new logins, they are asked for a hundred at a time. */
 const ONE_BY_ONE = 20;
 
-/** Pins the logins that are new, keeps the pins of the others, and reads the teams afresh. */
+/**
+ * Pins the logins that are new, keeps the pins of the others, and reads the teams afresh. A team that does
+ * not exist, or that the App may not read, is left out.
+ */
 export async function readDirectory(
   client: Client,
   org: string,
@@ -23,10 +26,10 @@ export async function readDirectory(
   const members = [];
   for (const team_slug of teams) {
     const team = await unless(
-      [404],
+      [403, 404],
       client.paginate("GET /orgs/{org}/teams/{team_slug}/members", { org, team_slug, per_page: 100 }),
     );
-    members.push([team_slug, (team ?? []).map(({ id }) => String(id))] as const);
+    if (team) members.push([team_slug, team.map(({ id }) => String(id))] as const);
   }
   return {
     pins: Object.fromEntries(
@@ -38,8 +41,10 @@ export async function readDirectory(
 
 async function findIds(client: Client, logins: string[]): Promise<Map<string, string>> {
   const ids = new Map<string, string>();
-  // GraphQL's `user` knows no bots.
-  const inBulk = logins.length > ONE_BY_ONE ? logins.filter((login) => !login.endsWith("[bot]")) : [];
+  // GraphQL's `user` knows no bots. Its "no such user" is final: asking again could use up the hourly limit.
+  const alone = (login: string) =>
+    logins.length <= ONE_BY_ONE || login.endsWith("[bot]") || login === "copilot";
+  const inBulk = logins.filter((login) => !alone(login));
   for (let from = 0; from < inBulk.length; from += 100) {
     const page = inBulk.slice(from, from + 100);
     const users = await query<Record<string, { databaseId: number } | null>>(
@@ -53,7 +58,7 @@ async function findIds(client: Client, logins: string[]): Promise<Map<string, st
       if (user) ids.set(login, String(user.databaseId));
     }
   }
-  for (const username of logins.filter((login) => !ids.has(login))) {
+  for (const username of logins.filter(alone)) {
     const user = await unless([404], client.request("GET /users/{username}", { username }));
     if (user) ids.set(username, String(user.data.id));
   }

@@ -67,6 +67,7 @@ export async function refreshConfig(services: Services, name: string): Promise<v
 
     const done = await save(services, tenant, { ...saved, directory }, async (tx, now) => {
       await setNotice(tx, "logins", unknownLogins(config, directory), now);
+      if (read.status === "fulfilled") await setNotice(tx, "teams", unknownTeams(config, directory), now);
       if (!verdict) return;
       await setNotice(tx, "config", verdict.notice, now);
       await retryNow(tx, now);
@@ -94,10 +95,10 @@ export function pollJobs({ settings }: Config): NewJob[] {
 }
 
 async function judgeCommit(services: Services, tenant: Tenant, head: string | null): Promise<Verdict> {
-  const saved = { ...savedOf(tenant), seen: head };
-  const { files, result } = head
-    ? await reviewCommit(services, tenant, head)
-    : { files: {}, result: undefined };
+  const { files, result: reviewed } = head ? await reviewCommit(services, tenant, head) : { files: {} };
+  // GitHub answers alike for a commit with no files and for one that it cannot serve yet, so it is read again.
+  const result = Object.keys(files).length > 0 ? reviewed : undefined;
+  const saved = { ...savedOf(tenant), seen: result ? head : null };
   if (result?.config && result.problems.length === 0) {
     return {
       saved: { ...saved, sha: head, files, narrowed: null },
@@ -117,6 +118,12 @@ function unknownLogins({ trust }: Config, { pins }: Directory): string | undefin
   const unknown = [...logins, ...contributors].filter((login) => entry(pins, login) === null);
   if (unknown.length === 0) return undefined;
   return `### Unknown logins in trust.yml\n\nGitHub had no account named ${unknown.slice(0, 50).map(code).join(", ")}. Whoever takes such a name later is not trusted: remove it, and add it again in a later commit if it is right.`;
+}
+
+function unknownTeams({ trust }: Config, { teams }: Directory): string | undefined {
+  const unknown = (trust.github?.trusted_actors.teams ?? []).filter((team) => !entry(teams, team));
+  if (unknown.length === 0) return undefined;
+  return `### Unknown teams in trust.yml\n\nGitHub shows the App no team named ${unknown.slice(0, 50).map(code).join(", ")}, so no one is trusted through it. Write the team's slug, and check with \`airlock doctor\` that the App may read members.`;
 }
 
 function savedOf({ saved }: Tenant): SavedConfig {

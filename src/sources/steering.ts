@@ -15,6 +15,18 @@ export const STEERING_EVENTS = [
   "organization",
 ] as const;
 
+/** A member that each event's body has, beside its repository, organisation or installation. */
+const MARKS: Record<string, string> = {
+  push: "ref",
+  repository: "repository",
+  installation: "installation",
+  installation_repositories: "repositories_added",
+  membership: "member",
+  team: "team",
+  organization: "organization",
+} satisfies Record<(typeof STEERING_EVENTS)[number], string>;
+const INTAKE_MARKS = ["issue", "pull_request", "discussion"];
+
 export interface Sender {
   /** The account that the App is installed on. */
   owner: string;
@@ -41,7 +53,6 @@ const addressSchema = z.object({
 });
 const steeringSchema = z.object({
   action: z.string().optional(),
-  ref: z.string().optional(),
   repository: z.unknown().optional(),
   installation: z.object({ account: z.unknown().optional() }).nullish(),
   member: z.object({ id }).nullish(),
@@ -65,16 +76,13 @@ export function readSender(payload: unknown): Sender {
   };
 }
 
-/** The event name is not signed, so whatever does more than make us look again is checked against the body. */
-export function readSteering(name: string, payload: unknown, inConfigRepo: boolean): Steering {
-  const { action, ref, repository, installation, member, team, membership } = readFields(
-    steeringSchema,
-    payload,
-  );
-  if (name === "push") {
-    if (ref === undefined) throw new Malformed("the body does not fit its event: ref is missing");
-    return { kind: inConfigRepo ? "reread" : "nothing" };
-  }
+/** The event name is not signed: an intake body taken under another name would later count as a duplicate. */
+export function readSteering(name: string, payload: object, inConfigRepo: boolean): Steering {
+  const [mark = name, foreign] = [MARKS[name], INTAKE_MARKS.find((each) => each in payload)];
+  if (!(mark in payload)) throw new Malformed(`the body does not fit its event: ${mark} is missing`);
+  if (foreign) throw new Malformed(`the body does not fit its event: ${foreign} belongs to another event`);
+  const { action, repository, installation, member, team, membership } = readFields(steeringSchema, payload);
+  if (name === "push") return { kind: inConfigRepo ? "reread" : "nothing" };
   if (name === "installation") {
     if (!installation?.account || repository || team)
       throw new Malformed("the body does not fit its event: it is about no installation");
