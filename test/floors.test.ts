@@ -1,0 +1,53 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const SRC = fileURLToPath(new URL("../src", import.meta.url));
+const FLOORS = [
+  ["gate"],
+  ["config", "sources", "jira", "lanes", "quarantine", "sandbox", "store", "github", "net"],
+  ["intake"],
+  ["app.ts", "server", "jobs"],
+  ["cli", "wire.ts"],
+];
+
+const roomOf = (path: string) => path.split(/[\\/]/)[0]!;
+const floorOf = (path: string) => FLOORS.findIndex((rooms) => rooms.includes(roomOf(path)));
+
+const files = readdirSync(SRC, { recursive: true, encoding: "utf8" })
+  .filter((path) => path.endsWith(".ts"))
+  .map((path) => ({ path, text: readFileSync(join(SRC, path), "utf8") }));
+
+/** Static, type-only and dynamic imports, and re-exports. */
+const imports = files.flatMap(({ path, text }) =>
+  [...text.matchAll(/(?:\bfrom |^import |\bimport\(\s*)["`]([\w@#./][^"`\s]*)["`][;,)\n]/gm)].map(
+    ([, name]) => ({
+      from: path,
+      name: name!,
+      to: name!.startsWith(".") ? relative(SRC, join(SRC, dirname(path), name!)) : null,
+    }),
+  ),
+);
+
+test("every source file stands on a floor, and every room is in use", () => {
+  expect(new Set(files.map(({ path }) => roomOf(path)))).toEqual(new Set(FLOORS.flat()));
+});
+
+test("imports run downward only, and never between the rooms of floor 1", () => {
+  const crossing = imports.filter(({ from, to }) => to !== null && roomOf(to) !== roomOf(from));
+  const wrong = crossing.filter(({ from, to }) => {
+    const [mine, theirs] = [floorOf(from), floorOf(to!)];
+    return theirs < 0 || theirs > mine || (theirs === 1 && mine === 1);
+  });
+  expect(crossing.length).toBeGreaterThan(100);
+  expect(wrong).toEqual([]);
+});
+
+test("the gate does no I/O, and reads neither the clock nor the environment", () => {
+  const pure = /^(?:node:crypto$|micromark|mdast-util-|canonicalize$)/;
+  expect(imports.filter(({ from, to, name }) => floorOf(from) === 0 && !to && !pure.test(name))).toEqual([]);
+
+  const impure = /Date\.now|new Date\(\)|performance\.now|Math\.random|\bprocess\.\w|\bfetch\(|setTimeout/;
+  const gate = files.filter(({ path }) => floorOf(path) === 0);
+  expect(gate.filter(({ text }) => impure.test(text)).map(({ path }) => path)).toEqual([]);
+});
