@@ -14,13 +14,14 @@ export function answerMcp(
   classifier: string,
   request: Request,
 ): Promise<Response> {
-  return createMcpHandler(() => createServer(services, tenant, classifier), { responseMode: "json" }).fetch(
-    request,
-  );
+  return createMcpHandler(() => createServer(services, tenant, classifier)).fetch(request);
 }
 
 function createServer(services: Services, tenant: Tenant, classifier: string): McpServer {
-  const server = new McpServer({ name: "airlock", version: "1" });
+  const server = new McpServer(
+    { name: "airlock", version: "1" },
+    { capabilities: { tools: { listChanged: false } } },
+  );
   const scope = services.store.read(tenant.name);
   const by = { classifier };
   const lane = z.string().max(100).optional();
