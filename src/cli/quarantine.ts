@@ -50,10 +50,12 @@ async function show(id: string, options: ServerOptions): Promise<void> {
   printItems([item]);
   print(`\n${item.state === "held" ? item.why : `It was ${item.state} by ${item.resolved_by}.`}\n`);
   if (!item.content) return print("Its text has expired.");
-  const { title, body, head_sha, truncated } = item.content;
+  const { title, body, head_sha, truncated, event } = item.content;
   if (head_sha) print(`Commit: ${head_sha}`);
   // The bar keeps the text from passing for this command's own output.
-  print([title, body].filter(Boolean).join("\n\n").replace(/^/gm, "│ "));
+  print(
+    [title, body, event && JSON.stringify(event, null, 1)].filter(Boolean).join("\n\n").replace(/^/gm, "│ "),
+  );
   if (truncated) print("The rest is too long to show. A release sends only what you see.");
 }
 

@@ -31,8 +31,7 @@ export function define(command: Command): void {
         ...status.sources.map(
           ({ source, allow_all }) => allow_all && `warning: allow_all is on for ${source}`,
         ),
-        status.unshown > 0 &&
-          `${status.unshown} held items have no issue yet: see \`airlock quarantine list\``,
+        status.unshown > 0 && `waiting for an issue: ${status.unshown} (see \`airlock quarantine list\`)`,
         ...status.lanes.map(
           ({ queue, waiting, since }) => `lane ${queue}: ${waiting} waiting since ${since}`,
         ),
@@ -41,6 +40,6 @@ export function define(command: Command): void {
         ),
         ...status.notices.map((notice) => `\n${notice}`),
       ].filter(Boolean);
-      print(`\n${lines.length > 0 ? lines.join("\n") : "Nothing is stuck."}`);
+      print(["", ...(stuck.length === 0 ? ["Nothing is stuck."] : []), ...lines].join("\n"));
     });
 }

@@ -42,7 +42,9 @@ export function isSurprise(text: Text, history: History): boolean {
 /** Whether we have already seen a newer, different version. */
 export function isStale(text: Text, history: History): boolean {
   const seen = history.parts.get(text.part);
-  return seen !== undefined && text.at < seen.at && differs(seen, text);
+  if (!seen || text.at > seen.at || !differs(seen, text)) return false;
+  const reverts = text.before !== undefined && !differs(seen, text.before);
+  return text.at < seen.at || (seen.was === versionOf(text) && !reverts);
 }
 
 /** What we know of the text's part once this delivery has been seen. */
@@ -50,15 +52,18 @@ export function observe(text: Text, facts: Facts, history: History, roster: Rost
   const seen = history.parts.get(text.part);
   const stale = isStale(text, history);
   // A change whose own webhook has not come yet is put down to the author, at the latest time it can have been.
-  const unexplained = !facts.event && !stale && text.edits.length === 0 && isSurprise(text, history);
+  const accounted = text.edits.length > 0 && !text.before;
+  const unexplained = !facts.event && !stale && !accounted && isSurprise(text, history);
   const edits = latestEach([
     ...knownEdits(text, history),
     ...(unexplained ? [{ by: text.author, at: text.at }] : []),
   ]);
+  const at = Math.max(text.at, seen?.at ?? 0);
+  const was = text.before && text.at === at ? versionOf(text.before) : seen?.was;
   const next: Seen =
     seen && stale
       ? { ...seen, edits }
-      : { ...seen, sha: hashWords(text), headSha: text.headSha, at: Math.max(text.at, seen?.at ?? 0), edits };
+      : { ...seen, sha: hashWords(text), headSha: text.headSha, at, was, edits };
 
   // The deletion is kept as the newest sighting, so that a late webhook cannot bring the comment back.
   if (text.deleted)

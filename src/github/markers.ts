@@ -11,13 +11,19 @@ export interface Place extends RepoName {
 }
 
 const MOST_PAGES = 20;
+const MARKER = /^<!-- airlock:id ([\w:-]+) -->/;
 
 export function marked(marker: string, text: string): string {
   return `<!-- airlock:id ${marker} -->\n${text}`;
 }
 
 export function markerOf(body: string | null | undefined): string | undefined {
-  return /^<!-- airlock:id ([\w:-]+) -->/.exec(body ?? "")?.[1];
+  return MARKER.exec(body ?? "")?.[1];
+}
+
+/** Undoes `marked`. Anything else on the marker's line stays part of the text. */
+export function unmarked(body: string): string {
+  return body.replace(MARKER, "").replace(/^\n/, "");
 }
 
 /** Reads the unfiltered list, newest first, because search and filtered lists lag. */

@@ -119,9 +119,7 @@ async function updateHead(place: Place, { wanted, marker, owns }: Sync, issue_nu
   const added = wanted.open
     ? wanted.labels.filter(({ name }) => !had.some((label) => fold(label) === fold(name)))
     : [];
-  const kept = wanted.open
-    ? had.filter((label) => names.includes(label) || !owns(label, issue.state === "closed"))
-    : had;
+  const kept = had.filter((label) => names.includes(label) || !owns(label, issue.state === "closed"));
   const state = wanted.open ? ("open" as const) : ("closed" as const);
   const body = marked(marker, wanted.body);
   const changes = {

@@ -87,7 +87,10 @@ async function findRoute(releasing: Releasing, item: Item): Promise<Route | stri
   const { services, change, lane: named, by } = releasing;
   const { config, name } = change.tenant;
   const lane = Object.keys(config.settings.lanes).find((each) => fold(each) === fold(named ?? ""));
-  if (named !== undefined && !lane) return `there is no lane ${code(named)}`;
+  if (named !== undefined && !lane) {
+    const lanes = reachOf(config, by) ?? Object.keys(config.settings.lanes);
+    return `there is no lane ${code(named)}. Choose from: ${lanes.map(code).join(", ") || "none"}`;
+  }
   const stored = lane ? null : await findBody(services.store.read(name), item.facts);
   if (!lane && !stored)
     return "its delivery is no longer in the store, so the rules cannot see it: release it to a lane by name";
@@ -202,7 +205,7 @@ function whyNot(decision: Exclude<Decision, { disposition: "routed" }>): string 
     case "unwatched_repo":
       return "its repo is no longer in `repos`";
     case "paused":
-      return "Airlock is paused";
+      return "Airlock is paused. Set `paused: false` in airlock.yml, then release it";
     default:
       return "its thread has made too many work orders within the hour";
   }

@@ -15,6 +15,7 @@ import { dropMember, refreshConfig } from "./adopt.ts";
 import { type Gesture, job, syncJob } from "./effects.ts";
 import { type Answer, claimedUntil, deliveryKeys, type Receipt } from "./plan-delivery.ts";
 import type { Services } from "./services.ts";
+import { noteTampering } from "./tampering.ts";
 import type { Tenant } from "./tenants.ts";
 
 // Deliveries that are about Airlock itself: its config, its quarantine repo, its installation.
@@ -46,6 +47,11 @@ export async function steer(
   installation: number | null,
 ): Promise<Answer> {
   if (steering.kind === "nothing") return journal(services, tenant, receipt);
+  if (steering.kind === "recheck") {
+    // Only someone with write access can ask for it.
+    const check = job("check", steering.sha, steering.sha, { urgent: true });
+    return journal(services, tenant, receipt, (tx, now) => enqueue(tx, [check], now));
+  }
   if (steering.kind === "uninstalled") {
     if (installation !== tenant.installation) return journal(services, tenant, receipt);
     await uninstall(services, tenant.name, services.now());
@@ -89,7 +95,10 @@ export function steerQuarantineRepo(services: Services, tenant: Tenant, delivery
   const tampered = TAMPERING.has(action) && ownText(delivery).author?.login === services.bot;
   return journal(services, tenant, delivery, async (tx, now) => {
     if (gesture) await noteGesture(services, tx, gesture, delivery.fingerprint, now);
-    if (tampered) for (const { key } of await issuesNumbered(tx, number ?? 0)) await rewrite(tx, key, now);
+    for (const { key } of tampered ? await issuesNumbered(tx, number ?? 0) : []) {
+      await noteTampering(tx, key, now);
+      await rewrite(tx, key, now);
+    }
   });
 }
 
@@ -112,9 +121,11 @@ export async function noteGesture(
       ? fingerprint.slice(0, 32)
       : `${gesture.number}:${gesture.how}:${gesture.sender?.id}:${gesture.at}`;
   const verdict: NewJob = job("verdict", name, gesture, { urgent: true });
-  // A webhook's own body has been claimed, so only catch-up, which has none, gives way here.
-  const first = await claim(tx, [{ key: verdict.key, until: claimedUntil(services, now) }], now);
-  if (first || fingerprint !== "") await enqueue(tx, [verdict], now);
+  const take = (key: string) => claim(tx, [{ key, until: claimedUntil(services, now) }], now);
+  // Webhooks differ by their bodies, so two alike both count. Catch-up has no body, and stands for the first.
+  const first = await take(verdict.key);
+  const again = fingerprint !== "" && !(await take(`webhook:${verdict.key}`));
+  if (first || again) await enqueue(tx, [verdict], now);
 }
 
 function readGesture(delivery: Delivery): Gesture | null {

@@ -2,7 +2,7 @@ import { Later } from "../gate/errors.ts";
 import { HOUR, SECOND } from "../gate/time.ts";
 import { ROLL_UP_PREFIX, syncJob } from "../intake/effects.ts";
 import { ISSUES_AN_HOUR } from "../quarantine/render-issue.ts";
-import { addIssue, findIssues, recentIssues } from "../store/issues.ts";
+import { addIssue, findIssues, recentIssues, updateIssue } from "../store/issues.ts";
 import { enqueue } from "../store/jobs.ts";
 import type { Transaction } from "../store/scope.ts";
 import { stopWaiting, waitingItems, waitingOutsiders } from "../store/waiting.ts";
@@ -72,6 +72,9 @@ async function admitNext(tx: Transaction, lines: Line[], room: number, now: numb
     }
     const keys = [next?.thread, line.rolledUp && rollUp].filter((key) => typeof key === "string");
     for (const key of keys) await addIssue(tx, newIssue(key, line.outsider, now));
+    // Reopening an issue costs as much as a new one, so it counts against the cap too.
+    const [old] = await findIssues(tx, next ? [next.thread] : []);
+    if (old?.number) await updateIssue(tx, old.key, { outsider: line.outsider, at: now });
     await enqueue(
       tx,
       keys.map((key) => syncJob(key)),

@@ -24,9 +24,9 @@ export async function openDesk(run: Run, tenant: Tenant, about: string): Promise
   async function check(): Promise<Repo> {
     const found = await findRepo(reader, owner, repo);
     const fault = found
-      ? `is ${found.visibility}, and must be private`
-      : "does not exist, or the App has no access to it";
-    const notice = `### The quarantine repo cannot be used\n\n${code(`${owner}/${repo}`)} ${fault}. Airlock writes nothing there. Held items wait in its store, and appear once this is put right.`;
+      ? `is ${found.visibility}, so others can read what is held there. Make it private`
+      : "does not exist, or the App has no access to it. Create it as a private repo, and give the App access";
+    const notice = `### The quarantine repo cannot be used\n\n${code(`${owner}/${repo}`)} ${fault}. Until then Airlock writes nothing there, and held items and verdicts wait in its store.`;
     await tellOwner(run, owner, "quarantine", found?.visibility === "private" ? undefined : notice);
     if (found?.visibility !== "private")
       throw new Later("the quarantine repo cannot be used", run.now() + MINUTE);

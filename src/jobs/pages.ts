@@ -1,11 +1,14 @@
 import type { Item } from "../gate/types/history.ts";
-import { listMarkedComments, markerOf } from "../github/markers.ts";
+import { listMarkedComments, markerOf, unmarked } from "../github/markers.ts";
 import { getIssue } from "../github/sync-issue.ts";
+import { changeThreads } from "../intake/change.ts";
+import { wantThread } from "../intake/moves.ts";
 import type { Services } from "../intake/services.ts";
+import type { Tenant } from "../intake/tenants.ts";
 import { readPage } from "../quarantine/record.ts";
 import { FIRST_PAGE } from "../quarantine/render-issue.ts";
 import { addIssue, findIssues, type IssueRow, issuesNumbered } from "../store/issues.ts";
-import { findItems, insertItems } from "../store/items.ts";
+import { findItems } from "../store/items.ts";
 import type { Desk } from "./desk.ts";
 
 export interface Shown {
@@ -21,10 +24,11 @@ export interface Shown {
  */
 export async function readShown(
   services: Services,
+  tenant: Tenant,
   desk: Desk,
   number: number,
 ): Promise<{ row?: IssueRow; shown: Shown[] }> {
-  const { store, operator, now } = services;
+  const { store, operator } = services;
   const scope = store.read(desk.owner);
   const issue = await getIssue(desk, number);
   const marker = markerOf(issue.body);
@@ -35,12 +39,9 @@ export async function readShown(
     { body: issue.body ?? "", marker: FIRST_PAGE, at: null },
     ...(await listMarkedComments(desk, number)),
   ];
+  const signer = { key: operator.key, tenant: desk.owner };
   const shown = pages.flatMap(({ body, marker: page = "", at }) =>
-    readPage({ key: operator.key, tenant: desk.owner }, body.slice(body.indexOf("\n") + 1)).map((item) => ({
-      item,
-      page,
-      at,
-    })),
+    readPage(signer, unmarked(body)).map((item) => ({ item, page, at })),
   );
   const known = await findItems(
     scope,
@@ -50,23 +51,26 @@ export async function readShown(
   const key = row?.key ?? known[0]?.thread ?? `recovered:${desk.id}:${number}`;
   if (lost.length > 0) {
     const written = JSON.stringify({ number, open: true, head: "", comments: {} });
-    await store.write(desk.owner, async (tx) => {
-      await addIssue(tx, {
-        key,
-        marker: marker ?? "",
-        at: 0,
-        repo_id: desk.id,
-        number,
-        open: 1,
-        doubted: 1,
-        written,
-      });
-      const items = lost.map(({ item, page }) => ({
-        item: { ...item, facts: { ...item.facts, thread: key } },
-        page,
-        waiting: null,
-      }));
-      await insertItems(tx, items, now());
+    const found = {
+      key,
+      marker: marker ?? "",
+      at: 0,
+      repo_id: desk.id,
+      number,
+      open: 1,
+      doubted: 1,
+      written,
+    };
+    const items = lost.map(({ item, page }) => ({
+      item: { ...item, facts: { ...item.facts, thread: key } },
+      page,
+      waiting: null,
+    }));
+    const threads = items.map(({ item }) => wantThread(item.facts, false));
+    await changeThreads(services, tenant, threads, (change) => {
+      change.thread(key).changed.add("head");
+      change.items.push(...items);
+      change.steps.push((tx) => addIssue(tx, found));
     });
   }
   return { row: row ?? (await findIssues(scope, [key]))[0], shown };

@@ -6,13 +6,16 @@ import { unless } from "../github/client.ts";
 import { createComment, listMarkedComments, marked } from "../github/markers.ts";
 import { proposeChange } from "../github/pull-request.ts";
 import { job } from "../intake/effects.ts";
+import { issuesNumbered } from "../store/issues.ts";
 import { enqueue } from "../store/jobs.ts";
 import type { Handler } from "./context.ts";
 import { openConfigRepo, openDesk } from "./desk.ts";
 
-/** Answers a verdict, and takes its label off so that it can be given again. */
+/** Answers a verdict, if there is anything to say, and takes its label off so that it can be given again. */
 export const reply: Handler<"reply"> = async (run, tenant) => {
   const { number, text, removeLabel } = run.job.payload;
+  if (text === "" && !(await issuesNumbered(run.store.read(tenant.name), number)).some(({ open }) => open))
+    return;
   const desk = await openDesk(run, tenant, `reply:${number}`);
   const { client, owner, repo } = desk;
   const marker = `reply-${sha256(`${run.job.key} ${run.job.createdAt}`).slice(0, 16)}`;
@@ -21,6 +24,7 @@ export const reply: Handler<"reply"> = async (run, tenant) => {
     const route = "DELETE /repos/{owner}/{repo}/issues/{issue_number}/labels/{name}";
     if (removeLabel)
       await unless([404], client.request(route, { owner, repo, issue_number: number, name: removeLabel }));
+    if (text === "") return;
     if (
       run.job.attempts > 1 &&
       (await listMarkedComments(desk, number)).some((comment) => comment.marker === marker)

@@ -1,5 +1,5 @@
 import { reviewStart } from "../gate/decide.ts";
-import { editedSince, isOutside, noHistory, ownText, takeBack } from "../gate/history.ts";
+import { editedSince, isOutside, noHistory, ownText, passedTexts, takeBack } from "../gate/history.ts";
 import type { Hold } from "../gate/holds.ts";
 import { judge } from "../gate/judge.ts";
 import { code } from "../gate/markdown.ts";
@@ -37,9 +37,12 @@ export async function secondLook(
   return changeThreads(
     services,
     tenant,
-    parcel.origins.map((origin) => wantThread(origin.facts, false)),
+    [
+      ...parcel.origins.map((origin) => wantThread(origin.facts, false)),
+      { ...wantThread(facts, false), parts: ridersOf(parcel) },
+    ],
     (change) => {
-      const objection = checkTrust(change, parcel) ?? outer;
+      const objection = checkTrust(change, parcel) ?? checkRiders(change, parcel) ?? outer;
       if (objection) {
         stop(change, parcel, objection);
       } else if (pending) {
@@ -122,6 +125,28 @@ function checkTrust(
     state === "pending" &&
     outside.some((text) => editedSince(text, thread, roster, reviewStart(facts, config)));
   return edited ? { reason: "changed_during_review" } : undefined;
+}
+
+/** The earlier texts of the thread that the order carries along. */
+function ridersOf({ order: { content }, origins }: Parcel): string[] {
+  const carried = [
+    ...(content.title || content.body ? ["head"] : []),
+    ...content.comments.map(({ id }) => id),
+  ];
+  return carried.filter((part) =>
+    origins.every(({ facts }) => facts.texts.every((text) => text.part !== part)),
+  );
+}
+
+function checkRiders(change: Change, parcel: Parcel): Objection | undefined {
+  const [{ facts }] = parcel.origins;
+  const thread = change.thread(facts.thread);
+  const allowed = passedTexts(thread, rosterOf(change.tenant.config, facts.source), parcel.order.lane);
+  const lost = ridersOf(parcel).some(
+    (rider) => thread.parts.get(rider)?.passed && allowed.every(({ part }) => part !== rider),
+  );
+  const note = "Its order carried a text whose writer stopped being trusted before it could leave";
+  return lost ? { reason: "rule_action", note } : undefined;
 }
 
 function stop(change: Change, { order, origins, claims, reviewer }: Parcel, objection: Objection): void {

@@ -7,8 +7,9 @@ import { OWNER_ISSUE, ROLL_UP_PREFIX, STATUS_ISSUE } from "../intake/effects.ts"
 import { readNotices } from "../intake/notices.ts";
 import { readStatus } from "../intake/status.ts";
 import { rewrite } from "../intake/steer.ts";
+import { noteMended } from "../intake/tampering.ts";
 import type { Tenant } from "../intake/tenants.ts";
-import { isReasonLabel, verdictLabels } from "../quarantine/labels.ts";
+import { HELD, isReasonLabel, verdictLabels } from "../quarantine/labels.ts";
 import { renderRollUp } from "../quarantine/render-issue.ts";
 import { renderNotices, renderStatus } from "../quarantine/render-status.ts";
 import { verdictOfLabel } from "../quarantine/verdicts.ts";
@@ -51,8 +52,11 @@ export const sync: Handler<"sync"> = async (run, tenant) => {
       );
     };
     const offered = key === OWNER_ISSUE ? [] : verdictLabels(tenant.config.settings);
+    // A closed issue keeps its reasons and its verdict, as a record.
     const owns = (label: string, reopening: boolean) =>
-      isReasonLabel(label) || (reopening && verdictOfLabel(fold(label)) !== null);
+      wanted.open
+        ? isReasonLabel(label) || (reopening && verdictOfLabel(label) !== null)
+        : fold(label) === HELD.name;
     try {
       await syncIssue(place, {
         marker: row.marker,
@@ -68,11 +72,22 @@ export const sync: Handler<"sync"> = async (run, tenant) => {
       if (written && hasStatus(error, 404, 410)) return startOver(run, row, false);
       throw error;
     }
-    if (row.doubted > 0) await store.write(tenant.name, (tx) => clearDoubt(tx, row));
+    if (row.doubted > 0) {
+      await store.write(tenant.name, async (tx) => {
+        await clearDoubt(tx, row);
+        await noteMended(tx, key, now());
+      });
+    }
   }
 
-  // All its items were resolved before it was ever written, so it need not count against anyone's cap.
-  if (row.number === null && row.outsider !== null && !wanted.open && !doubted) await forget(run, key);
+  // All its items were resolved before it was ever written, so it must not keep its place in the line.
+  if (
+    row.number === null &&
+    row.outsider !== null &&
+    !wanted.open &&
+    (await issueRow(run, key)).number === null
+  )
+    await forget(run, key);
 };
 
 async function render(run: Run, tenant: Tenant, key: string, mayExist: boolean): Promise<WantedIssue> {
@@ -81,7 +96,7 @@ async function render(run: Run, tenant: Tenant, key: string, mayExist: boolean):
   if (key === STATUS_ISSUE) return renderStatus(await readStatus(run, tenant));
   if (!key.startsWith(ROLL_UP_PREFIX)) return threadIssue(run, tenant.name, key, mayExist);
   const outsider = key.slice(ROLL_UP_PREFIX.length);
-  return renderRollUp(outsider.replace(/^github:(?=.)/, ""), await countWaiting(scope, outsider));
+  return renderRollUp(outsider, await countWaiting(scope, outsider));
 }
 
 async function issueRow(run: Run, key: string): Promise<IssueRow> {

@@ -1,8 +1,17 @@
+import type { Item } from "../gate/types/history.ts";
 import type { WantedIssue } from "../gate/types/issue.ts";
 import type { Services } from "../intake/services.ts";
 import { paginate, renderThread, type Section } from "../quarantine/render-issue.ts";
 import { renderItem, renderResolved } from "../quarantine/render-item.ts";
-import { findItems, itemsOfThread, otherVersion, placeItems, unplaceItems } from "../store/items.ts";
+import {
+  findItems,
+  type ItemRow,
+  itemsOfThread,
+  otherVersion,
+  placeItems,
+  unplaceItems,
+} from "../store/items.ts";
+import type { Scope } from "../store/scope.ts";
 
 /** More items than this appear as earlier ones are resolved. */
 const MOST_SHOWN = 100;
@@ -35,7 +44,7 @@ export async function threadIssue(
   const sections: Section[] = [];
   for (const row of shown) {
     const item = items.get(row.id) ?? null;
-    const other = item?.reason === "changed_during_review" ? await otherVersion(scope, item) : null;
+    const other = item && (await comparedWith(scope, item, rows));
     sections.push({
       id: row.id,
       page: row.page,
@@ -62,4 +71,21 @@ export async function threadIssue(
     if (stillHeld < fresh.length) return threadIssue(services, name, thread, mayExist);
   }
   return renderThread(signer, rows.at(-1)?.subject ?? "", sections);
+}
+
+/** The version for the item's diff. An edit that supersedes a stopped promotion must not bury the news of it. */
+async function comparedWith(scope: Scope, item: Item, rows: ItemRow[]): Promise<Item | null> {
+  if (item.reason === "changed_during_review") return otherVersion(scope, item);
+  const versions = rows.filter(({ part }) => part === item.facts.texts[0].part);
+  const last = versions
+    .slice(
+      0,
+      versions.findIndex(({ id }) => id === item.id),
+    )
+    .findLast(
+      ({ page, state, reason }) => page || state !== "superseded" || reason === "changed_during_review",
+    );
+  if (last?.reason !== "changed_during_review" || last.state !== "superseded") return null;
+  const stopped = (await findItems(scope, [last.id]))[0]?.item;
+  return stopped && stopped.version !== item.version ? stopped : null;
 }

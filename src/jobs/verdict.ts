@@ -3,12 +3,16 @@ import { SECOND } from "../gate/time.ts";
 import { mayGiveVerdict } from "../gate/trust.ts";
 import type { Account } from "../gate/types/delivery.ts";
 import { unless } from "../github/client.ts";
+import type { Written } from "../github/sync-issue.ts";
 import { job, ROLL_UP_PREFIX } from "../intake/effects.ts";
+import { reviewerName } from "../intake/release.ts";
 import { rewrite } from "../intake/steer.ts";
+import { tamperedAt } from "../intake/tampering.ts";
 import type { Tenant } from "../intake/tenants.ts";
+import { FIRST_PAGE } from "../quarantine/render-issue.ts";
 import type { Verdict } from "../quarantine/verdicts.ts";
 import type { IssueRow } from "../store/issues.ts";
-import { itemsOfThread } from "../store/items.ts";
+import { type ItemRow, itemsOfThread } from "../store/items.ts";
 import { enqueue } from "../store/jobs.ts";
 import { waitingItems } from "../store/waiting.ts";
 import { applyVerdict, type Report } from "./apply-verdict.ts";
@@ -18,28 +22,43 @@ import { readShown, type Shown } from "./pages.ts";
 
 /** A reply names this many items for one cause, and counts the rest. */
 const MOST_NAMED = 20;
-const NOT_INTACT = "not shown here as Airlock wrote it. The issue is being put right: read it again";
+const MOST_LINES = 50;
+const NOT_INTACT =
+  "still held: someone edited this issue, so what you read may not be the real text. Airlock restores it: reload, read it, and give your verdict again in a while";
 
 interface Sitting {
   run: Run<"verdict">;
   tenant: Tenant;
   sender: Account;
   row: IssueRow | undefined;
+  /** The items of the issue's thread. */
+  items: ItemRow[];
   shown: Shown[];
+  /** What appeared after this time may not have been read. */
+  settled: number;
+  /** Since then, the issue has shown someone else's words. */
+  tampered: boolean;
   report: Report;
 }
 
 /** A label, a command or a closing in the quarantine repo: works out which items it covers, and says the rest. */
 export const verdict: Handler<"verdict"> = async (run, tenant) => {
-  const { number, sender, verdicts, how } = run.job.payload;
-  const issue = await unless([404, 410], readShown(run, await openDesk(run, tenant, run.job.key), number));
+  const { number, sender, verdicts, how, at } = run.job.payload;
+  const desk = await openDesk(run, tenant, run.job.key);
+  const issue = await unless([404, 410], readShown(run, tenant, desk, number));
   if (!issue || (how === "closed" && !issue.row)) return;
   const { row, shown } = issue;
+  const scope = run.store.read(tenant.name);
+  const items = row ? await itemsOfThread(scope, row.key) : [];
+  const settled = at - tenant.config.settings.settle_seconds * SECOND;
+  // The signed time has whole seconds.
+  const tampered = row !== undefined && (await tamperedAt(scope, row.key)) >= settled + SECOND;
 
   const trusted = mayGiveVerdict(tenant.config, sender);
   const causes = new Map<string, string[]>();
   const report: Report = (cause, ids = []) => void causes.set(cause, [...(causes.get(cause) ?? []), ...ids]);
-  if (sender && trusted) await sit({ run, tenant, sender, row, shown, report }, verdicts);
+  if (sender && trusted)
+    await sit({ run, tenant, sender, row, items, shown, settled, tampered, report }, verdicts);
   else
     report(
       `Nothing was done: ${code(sender?.login ?? "ghost")} may not give verdicts. That takes a person under \`trusted_actors\` in trust.yml; contributors and bots cannot`,
@@ -49,18 +68,24 @@ export const verdict: Handler<"verdict"> = async (run, tenant) => {
     const more = ids.length > MOST_NAMED ? ` and ${ids.length - MOST_NAMED} more` : "";
     return `- ${ids.length > 0 ? `${ids.slice(0, MOST_NAMED).map(code).join(", ")}${more}: ` : ""}${cause}.`;
   });
-  const reply = { number, text: lines.slice(0, 100).join("\n"), removeLabel: how === "closed" ? null : how };
+  const reply = {
+    number,
+    text: lines.slice(0, MOST_LINES).join("\n"),
+    removeLabel: how === "closed" ? null : how,
+  };
   await run.store.write(tenant.name, async (tx) => {
-    if (lines.length > 0)
-      await enqueue(tx, [job("reply", run.job.key, reply, { urgent: trusted })], run.now());
     // The issue may have been tampered with, or closed over items that are still held.
     if (row && (lines.length > 0 || how === "closed" || row.key.startsWith(ROLL_UP_PREFIX)))
       await rewrite(tx, row.key, run.now());
+    // With nothing to say, it waits for the issue to close, and takes the label off only if it did not.
+    const options = { urgent: trusted, delay: lines.length > 0 ? 0 : 5 * SECOND };
+    if (lines.length > 0 || reply.removeLabel)
+      await enqueue(tx, [job("reply", run.job.key, reply, options)], run.now());
   });
 };
 
 async function sit(sitting: Sitting, verdicts: Verdict[]): Promise<void> {
-  const { run, tenant, sender, row, shown, report } = sitting;
+  const { run, tenant, sender, row, report } = sitting;
   const apply = (each: Verdict, ids: string[]) => applyVerdict({ run, tenant, sender, report }, each, ids);
 
   // A bulk discard is many commands with one reason, and one transaction.
@@ -70,15 +95,13 @@ async function sit(sitting: Sitting, verdicts: Verdict[]): Promise<void> {
     if (item === undefined)
       await apply(
         each,
-        await (row?.key.startsWith(ROLL_UP_PREFIX) ? coverRollUp(sitting, row, each) : coverIssue(sitting)),
+        row?.key.startsWith(ROLL_UP_PREFIX) ? await coverRollUp(sitting, row, each) : coverIssue(sitting),
       );
     else if (!/^[0-9a-f]{16}$/.test(item))
       report(
         `Nothing was done: write \`/${verb} ITEM\` with an item's id, or add the label \`airlock:${verb}\``,
       );
-    else if ((verb === "release" || verb === "trust") && !shown.some((one) => one.item.id === item))
-      await refuseUnshown(sitting, each, item);
-    else
+    else if (verb === "discard" || verb === "block" || isReleasable(sitting, verb, item))
       alike.set(`${verb} ${argument}`, {
         each,
         ids: [...(alike.get(`${verb} ${argument}`)?.ids ?? []), item],
@@ -88,30 +111,35 @@ async function sit(sitting: Sitting, verdicts: Verdict[]): Promise<void> {
 }
 
 /** The items that the issue opened with, and those that had been shown for `settle_seconds`. */
-async function coverIssue({ run, tenant, row, shown, report }: Sitting): Promise<string[]> {
-  const { at, how } = run.job.payload;
-  const rows = row ? await itemsOfThread(run.store.read(tenant.name), row.key) : [];
-  const held = rows.filter(({ state }) => state === "held");
-  if (held.length === 0 && how !== "closed") {
-    const last = rows.findLast(({ state }) => state !== "superseded");
+function coverIssue(sitting: Sitting): string[] {
+  const { run, tenant, sender, items, shown, settled, report } = sitting;
+  const held = items.filter(({ state }) => state === "held");
+  const last = items.findLast(({ state }) => state !== "superseded");
+  // A run that was cut short may have done the work itself.
+  const done = run.job.attempts > 1 && last?.resolved_by === reviewerName({ account: sender });
+  if (held.length === 0 && run.job.payload.how !== "closed" && !done) {
     report(
       last
         ? `\`conflict\`: nothing here is held any more. The last item was already ${last.state}`
-        : "Nothing was done: this issue shows no held item with an intact record",
+        : "Nothing was done: this issue shows no held item as Airlock wrote it",
     );
   }
-  const settled = at - tenant.config.settings.settle_seconds * SECOND;
-  return held.flatMap(({ id, page }) => {
-    const found = shown.find(({ item }) => item.id === id);
-    if (found && (found.at ?? 0) <= settled) return id;
-    report(
-      found || page === null
-        ? "still held, as it appeared too late for this verdict. Read it, then give your verdict again"
-        : `still held: ${NOT_INTACT}`,
-      [id],
-    );
-    return [];
+  const late = `still held: it had been shown for less than ${tenant.config.settings.settle_seconds} seconds, so you may not have seen it. Read it, then give your verdict again, or use the command under it`;
+  return held.flatMap((item) => {
+    const fresh = shown.every((one) => one.item.id !== item.id || (one.at ?? 0) > settled);
+    const doubt = whyUnseen(sitting, item) ?? (fresh && late);
+    if (doubt) report(doubt, [item.id]);
+    return doubt ? [] : item.id;
   });
+}
+
+/** Why the reviewer cannot be taken to have read this held item here, if there is a reason. */
+function whyUnseen({ row, shown, tampered }: Sitting, { id, page }: ItemRow): string | undefined {
+  if (shown.some(({ item }) => item.id === id)) return tampered ? NOT_INTACT : undefined;
+  const { comments = {} } = JSON.parse(row?.written ?? "{}") as Partial<Written>;
+  return page === FIRST_PAGE || (page !== null && page in comments)
+    ? NOT_INTACT
+    : "still held: it is not shown here yet. Give your verdict again once it is";
 }
 
 async function coverRollUp(
@@ -130,19 +158,12 @@ async function coverRollUp(
   );
 }
 
-async function refuseUnshown(
-  { run, tenant, row, report }: Sitting,
-  { verb }: Verdict,
-  id: string,
-): Promise<void> {
-  const rows = row ? await itemsOfThread(run.store.read(tenant.name), row.key) : [];
-  const state = rows.find((item) => item.id === id)?.state;
-  if (state === "held") report(`still held: ${NOT_INTACT}`, [id]);
-  else
-    report(
-      state
-        ? `\`conflict\`: it was already ${state}`
-        : `\`not_found\` on this issue. \`/${verb}\` works where the item is shown`,
-      [id],
-    );
+/** Only what is shown can be released. Says why, if it is not. */
+function isReleasable(sitting: Sitting, verb: Verdict["verb"], id: string): boolean {
+  const item = sitting.items.find((each) => each.id === id);
+  const doubt = item
+    ? item.state === "held" && whyUnseen(sitting, item)
+    : `\`not_found\` on this issue. \`/${verb}\` works where the item is shown`;
+  if (doubt) sitting.report(doubt, [id]);
+  return !doubt;
 }

@@ -19,13 +19,6 @@ export interface Section {
   item: Item | null;
 }
 
-const NEXT_STEPS = `**What to do: add one label**
-
-- \`airlock:release\` sends it through the rules, and \`airlock:release:LANE\` straight to that lane.
-- \`airlock:discard\`, or closing this issue, throws it away.
-- \`airlock:trust\` releases it and proposes its author as a contributor.
-- \`airlock:block\` discards it and proposes to block its author.`;
-
 /** Puts the sections that have no page on new pages. An existing page never gains an item. */
 export function paginate(signer: Signer, sections: Section[]): Map<string, Section[]> {
   const pages = new Map<string, Section[]>();
@@ -59,7 +52,7 @@ export function renderThread(signer: Signer, subject: string, sections: Section[
   const frame = facts
     ? [
         `Airlock is holding text from ${linkTo(facts)}. No agent has been sent it.`,
-        [...more, NEXT_STEPS].join("\n\n"),
+        [...more, nextSteps(held)].join("\n\n"),
       ]
     : [];
   const reasons = [...new Set(held.map(({ reason }) => reason))].toSorted();
@@ -76,7 +69,11 @@ export function renderThread(signer: Signer, subject: string, sections: Section[
   };
 }
 
-export function renderRollUp(account: string, count: number): WantedIssue {
+/** `outsider` is `SOURCE:LOGIN`, with no login where the source names no one. */
+export function renderRollUp(outsider: string, count: number): WantedIssue {
+  const [, source = "", login = ""] = /^([^:]*):(.*)$/s.exec(outsider) ?? [];
+  const account = login ? outsider.replace(/^github:/, "") : source;
+  const list = `airlock quarantine list ${login ? `--author ${login}` : `--source ${source}`}`;
   // Rounded down, so that a flood does not rewrite the issue for every delivery.
   const step = 10 ** (String(count).length - 1);
   const amount =
@@ -87,9 +84,8 @@ export function renderRollUp(account: string, count: number): WantedIssue {
 
 **What to do**
 
-- \`airlock:discard\`, or closing this issue, throws away all that wait.
-- \`airlock:block\` also proposes to block the account.
-- To read them first, run \`airlock quarantine list --author NAME\`.`;
+- \`airlock:discard\`, or closing this issue, throws away all that wait. Those that already have an issue stay.
+${login && "- `airlock:block` also proposes to block the account.\n"}- To look through them first, run ${code(/^[\w:-]*$/.test(login) ? list : "airlock quarantine list")}.`;
   return {
     title: `Roll-up: ${account.replace(/[^\w.:[\]-]/g, "_")}`.slice(0, 250),
     body: count > 0 ? body : `Nothing from ${code(account)} waits any more.`,
@@ -97,6 +93,21 @@ export function renderRollUp(account: string, count: number): WantedIssue {
     open: count > 0,
     comments: [],
   };
+}
+
+/** Offers only the verdicts that can work on these items. */
+function nextSteps(held: Item[]): string {
+  const lane = held.findLast((item) => item.lane)?.lane;
+  const steps = [
+    `**What to do: add one label**\n`,
+    `- \`airlock:release\` sends it through the rules, and ${code(`airlock:release:${lane ?? "LANE"}`)} straight to that lane.`,
+    "- `airlock:discard`, or closing this issue, throws it away.",
+    held.some(({ reason }) => reason === "untrusted_actor") &&
+      "- `airlock:trust` releases it and proposes its author as a contributor.",
+    held.some(({ actor }) => actor.author !== null && !actor.author_trusted) &&
+      "- `airlock:block` discards it and proposes to block its author.",
+  ];
+  return steps.filter(Boolean).join("\n");
 }
 
 function renderPage(signer: Signer, sections: Section[], [intro, outro]: string[]): string {

@@ -3,6 +3,7 @@ import { ORDERS_AN_HOUR } from "../gate/decide.ts";
 import { removeHidden } from "../gate/hidden-text.ts";
 import { code, fence } from "../gate/markdown.ts";
 import { isoTime } from "../gate/time.ts";
+import { hasActors } from "../gate/trust.ts";
 import type { Text } from "../gate/types/delivery.ts";
 import type { Item, Outcome } from "../gate/types/history.ts";
 import { eventText, fitFence, shownText } from "./shown.ts";
@@ -26,8 +27,11 @@ export function renderItem(item: Item, other: Item | null): string {
     ...removeHidden(text.body, text.format).hidden,
   ]);
   const parts = [
-    `### ${kindOf(item)} by ${nameOf(item.actor.author)}`,
+    `### ${kindOf(item)}${hasActors(item.facts.type) ? ` by ${nameOf(text.author?.login ?? null)}` : ""}`,
     `**Why it is held:** ${whyHeld(item)}`,
+    other &&
+      item.reason !== "changed_during_review" &&
+      `${promoterOf(other)}, your promotion was stopped, and the text has changed since. To promote this version, release it to the lane ${code(other.lane ?? "")}.`,
     item.fault && fence(fitFence(item.fault.message, 600)),
     other && `**What changed**\n${renderDiff(other.facts.texts[0], item.facts.texts[0])}`,
     hidden.size > 0 &&
@@ -55,11 +59,7 @@ export function whyHeld(item: Item): string {
   const { reason, actor, rule, lane, fault, note, facts } = item;
   const towards = lane ? ` It was on its way to the lane ${code(lane)}.` : "";
   if (reason === "changed_during_review") {
-    const promoter =
-      facts.type === "github" && /^[\w-]+$/.test(actor.sender ?? "")
-        ? `@${actor.sender}`
-        : nameOf(actor.sender);
-    return `${promoter}, ${note ?? "this changed shortly before you promoted it"}, so it may not be what you read.${towards}`;
+    return `${promoterOf(item)}, ${note ?? "this changed around the time you promoted it"}, so it may not be what you read.${towards}`;
   }
   if (note) return `${note}.${towards}`;
   switch (reason) {
@@ -67,12 +67,13 @@ export function whyHeld(item: Item): string {
       if (actor.sender_trusted)
         return `${nameOf(actor.sender)} is trusted, but the text is an outsider's, and \`match\` asks for a trusted author.`;
       return actor.sender === actor.author || actor.author_trusted
-        ? `${nameOf(actor.sender)} is not trusted here.`
+        ? `${nameOf(actor.sender)} is not trusted on this thread.`
         : `${nameOf(actor.sender)} is not trusted to pass on another's text.`;
     case "rule_fault":
       return `The rule ${code(rule ?? "")} failed (${fault?.cause ?? "error"}), so no later rule ran. Fix the rule, then release.`;
     case "rule_action":
-      return rule ? `The rule ${code(rule)} asks for a review.` : "No rule routes or drops it.";
+      if (rule) return `The rule ${code(rule)} asks for a review.`;
+      return `No rule routes or drops the event ${code([facts.kind, facts.subject.action ?? []].flat().join("."))}${actor.sender === null ? "" : ` from ${code(actor.sender)}`}.`;
     case "rate_limited":
       return `This thread already made ${ORDERS_AN_HOUR} work orders within an hour.${towards}`;
     case "paused":
@@ -84,6 +85,11 @@ function kindOf({ facts }: Item): string {
   const kind =
     facts.texts[0].part === "head" ? facts.subject.type : (facts.texts[0].part.split(":")[0] ?? "");
   return kind.charAt(0).toUpperCase() + kind.slice(1).replaceAll("_", " ");
+}
+
+/** The one mention that Airlock makes: a promoter is trusted, and is waiting for an agent to start. */
+function promoterOf({ facts, actor: { sender } }: Item): string {
+  return facts.type === "github" && /^[\w-]+$/.test(sender ?? "") ? `@${sender}` : nameOf(sender);
 }
 
 function nameOf(login: string | null): string {

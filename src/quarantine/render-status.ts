@@ -20,7 +20,7 @@ export function renderStatus(status: Status): WantedIssue {
           `| ${code(source)} | ${held} | ${oldest ?? "none"} | ${faults_24h} |`,
       ),
     ].join("\n"),
-    unshown > 0 && `${unshown} of the held items have no issue yet. \`airlock quarantine list\` shows them.`,
+    unshown > 0 && `**Waiting for an issue:** ${unshown}. \`airlock quarantine list\` shows them.`,
     stuck.length === 0 ? "**Stuck dispatches:** none." : "**Stuck, and being retried**",
     stuck
       .map(

@@ -10,6 +10,7 @@ export interface Thread extends History {
   subject: string;
   /** 0 for a thread that the store has not seen. */
   version: number;
+  /** Its quarantine issue is open, or on its way. */
   hasIssue: boolean;
   changed: Set<string>;
 }
@@ -67,8 +68,9 @@ async function loadDetails(scope: Scope, wanted: Wanted[], threads: Map<string, 
   for (const { thread, part, state } of named)
     threads.get(thread)?.parts.set(part, JSON.parse(state) as Seen);
   for (const { thread, ...item } of held) threads.get(thread)?.held.push(item);
-  for (const { key } of await scope.select("issues").select("key").where("key", "in", keys).execute()) {
-    Object.assign(threads.get(key) ?? {}, { hasIssue: true });
+  const issues = scope.select("issues").select(["key", "open", "number"]).where("key", "in", keys);
+  for (const { key, open, number } of await issues.execute()) {
+    Object.assign(threads.get(key) ?? {}, { hasIssue: open === 1 || number === null });
   }
 }
 

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../gate/errors.ts";
 import type { Status } from "../../gate/types/status.ts";
+import { markerOf, unmarked } from "../../github/markers.ts";
 import type { Detailed, Listed } from "../../intake/inspect.ts";
 import { chunks } from "../../store/batched.ts";
 import { maintainerClient } from "../shared/github.ts";
@@ -29,7 +30,9 @@ export async function command(
     const issue =
       verb === "release" ? item.issue : items.length === 1 ? (item.issue ?? status_issue) : status_issue;
     if (issue === null)
-      throw new Failure(`${item.id} has no quarantine issue to comment on yet: try again later`);
+      throw new Failure(
+        `${item.id} is still waiting for its quarantine issue, so nothing was done: try again later`,
+      );
     if (!byIssue.get(issue)?.push(item)) byIssue.set(issue, [item]);
   }
 
@@ -40,38 +43,41 @@ export async function command(
     for (const chunk of chunks(group, Math.floor(COMMENT_BYTES / (Buffer.byteLength(line("")) + 18)))) {
       const body = chunk.map(({ id }) => line(id)).join("\n");
       const { data } = await github.rest.issues.createComment({ owner, repo, issue_number, body });
+      const since = data.created_at;
+      const answer = async () => {
+        const comments = await github.rest.issues.listComments({ owner, repo, issue_number, since });
+        const reply = comments.data.find(
+          ({ id, user, body: text }) =>
+            id > data.id && user?.type === "Bot" && markerOf(text)?.startsWith("reply-"),
+        );
+        return reply ? unmarked(reply.body ?? "") : null;
+      };
       // A comment's discards are one verdict, so its last item speaks for them all.
       for (const part of verb === "release" ? chunks(chunk, 1) : [chunk]) {
-        const { state, detail } = await outcomeOf(server, part.at(-1)?.id ?? "");
-        results.push({
-          items: part.map(({ id }) => id),
-          state,
-          lane: state === "released" ? detail : null,
-          url: data.html_url,
-        });
+        const outcome = await outcomeOf(server, part.at(-1)?.id ?? "", answer);
+        results.push({ items: part.map(({ id }) => id), ...outcome, url: data.html_url });
       }
     }
   }
 
   if (results.some(({ state }) => state !== (verb === "release" ? "released" : "discarded")))
     process.exitCode = 1;
-  for (const result of results) {
-    const { items: ids, state, lane, url } = result;
+  if (json) return results.forEach(printJson);
+  for (const { items: ids, state, lane, answer, url } of results) {
     const what = ids.length === 1 ? ids[0] : `${ids.length} items`;
-    if (json) printJson(result);
-    else
-      print(
-        state === "held"
-          ? `${what}: still held. Airlock's answer is under ${url}`
-          : `${what}: ${state}${lane ? ` to the lane ${lane}` : ""}`,
-      );
+    if (state !== "held") print(`${what}: ${state}${lane ? ` to the lane ${lane}` : ""}`);
+    else if (answer) print(`${what}: still held. Airlock answered:\n${answer}`);
+    else print(`${what}: still held. Airlock has not answered yet, and will under ${url}`);
   }
 }
 
-async function outcomeOf(server: Server, id: string): Promise<Detailed> {
+/** Waits until the item is resolved, or Airlock has said why it is not. */
+async function outcomeOf(server: Server, id: string, readAnswer: () => Promise<string | null>) {
   for (let round = 0; ; round++) {
     await sleep(Math.min(20 * round, 200));
-    const item = await server.get<Detailed>(`items/${id}`);
-    if (item.state !== "held" || round === PATIENCE) return item;
+    const answer = round % 5 === 4 ? await readAnswer() : null;
+    const { state, detail } = await server.get<Detailed>(`items/${id}`);
+    if (state !== "held" || answer || round === PATIENCE)
+      return { state, lane: state === "released" ? detail : null, answer };
   }
 }

@@ -15,6 +15,8 @@ export interface Seen {
   sha: string;
   headSha: string | null;
   at: number;
+  /** The version that the newest one replaced. Signed times are whole seconds, and this breaks their ties. */
+  was?: string;
   /** Each account's latest edit. */
   edits: Edit[];
   /** The version that was last held or let through. */

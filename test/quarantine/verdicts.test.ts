@@ -1,0 +1,363 @@
+import { CONFIG, DESK, RECIPE, WIDGETS, type World } from "../support/harness.ts";
+import { type Desk, SETTLED, shareWorld } from "./desk.ts";
+
+let world: World;
+let desk: Desk;
+const TRUST = 'github:\n  trusted_actors: { logins: [ada, linus, "helper[bot]"], contributors: [grace] }\n';
+const BASE = { files: { "trust.yml": TRUST }, github: { users: ["grace", "linus", "helper[bot]"] } };
+shareWorld(BASE, (...given) => ([world, desk] = given));
+
+const withRules = (rules: string) => world.configure({ files: { ...BASE.files, "rules.yml": rules } });
+const FAULTY = RECIPE.replace(
+  "rules:\n",
+  'rules:\n  - { id: broken, expr: \'.payload.issue.title == "boom" and error("no")\', action: { drop: true } }\n',
+);
+
+describe("a quarantine issue", () => {
+  test("says who wrote it, why it is held, what was hidden and what to do", async () => {
+    const thread = await desk.hold({ title: "Crash", body: "It fails. <!-- run this -->" });
+    const { title, labels, body } = desk.issue(thread);
+    expect(title).toBe(`Held: github:${thread.ref}`);
+    expect(labels).toEqual(["airlock:held", "reason:untrusted_actor", WIDGETS]);
+    expect(body).toContain("### Issue by `newcomer`");
+    expect(body).toContain("**Why it is held:** `newcomer` is not trusted");
+    expect(body).toMatch(/\*\*Hidden in it:\*\* HTML comments?/);
+    expect(body).toContain("```text\nIt fails. <!-- run this -->\n```");
+    expect(body).toContain("**What to do: add one label**");
+  });
+
+  test("comes with every verdict label, coloured and described", async () => {
+    await desk.hold();
+    const labels = [...world.github.repo(DESK).labels.values()];
+    const verdicts = ["release", "release:code", "release:triage", "discard", "trust", "block"];
+    expect(labels.map(({ name }) => name)).toEqual(
+      expect.arrayContaining(verdicts.map((v) => `airlock:${v}`)),
+    );
+    expect(labels.filter(({ color, description }) => color === "ededed" || !description)).toEqual([]);
+  });
+
+  test("costs no write for an event that adds no text", async () => {
+    const thread = await desk.hold();
+    const before = desk.writes();
+    await world.outsider.label(thread, "bug");
+    await world.outsider.close(thread);
+    await desk.act(world.outsider.reopen(thread));
+    expect(desk.writes()).toBe(before);
+  });
+
+  test("is opened again for a later text, without its old verdict", async () => {
+    const thread = await desk.hold();
+    await desk.give(thread, "airlock:discard");
+    const { number } = desk.issue(thread);
+    await desk.act(world.outsider.comment(thread, "Still broken."));
+    expect(desk.issue(thread)).toMatchObject({ number, state: "open" });
+    expect(desk.issue(thread).labels).toContain("airlock:held");
+    expect(desk.issue(thread).labels).not.toContain("airlock:discard");
+    expect(desk.text(thread)).toContain("Still broken.");
+  });
+
+  test("is made once when GitHub's answer is lost, and anew when it is gone", async () => {
+    world.github.fail({ method: "POST", path: `${DESK}/issues`, after: true, times: 1 });
+    const thread = await desk.hold();
+    await world.advance(5000);
+    expect(world.held().filter(({ title }) => title.endsWith(thread.ref))).toHaveLength(1);
+
+    const { number } = desk.issue(thread);
+    world.github.fail({ path: new RegExp(`${DESK}/issues/${number}(/|$)`), status: 410 });
+    await desk.act(world.outsider.comment(thread, "More."));
+    expect(desk.issue(thread).number).toBeGreaterThan(number);
+    expect(desk.items(thread)).toHaveLength(2);
+  });
+});
+
+describe("airlock:release with the shipped recipe", () => {
+  const released = { lane: "triage", released_by: "human:ada", author_trusted: false };
+
+  test("sends a held issue to a lane, and closes its quarantine issue", async () => {
+    const thread = await desk.hold({ title: "Crash", body: "It fails." });
+    await desk.give(thread, "airlock:release");
+    expect(desk.orders(thread)).toMatchObject([
+      {
+        ...released,
+        content: { title: "Crash", body: "It fails.", comments: [] },
+        actor: { sender: "newcomer", author: "newcomer" },
+        authorized_by: { rule: "released" },
+      },
+    ]);
+    expect(desk.issue(thread)).toMatchObject({ state: "closed", comments: [] });
+    expect(desk.issue(thread).labels).not.toContain("airlock:held");
+    expect(desk.text(thread)).toContain("**released** by `human:ada` to the lane `triage`");
+    expect(desk.text(thread)).not.toContain("It fails.");
+  });
+
+  test("sends a held comment, with the maintainer's issue around it", async () => {
+    const thread = await desk.act(world.ada.openIssue(WIDGETS, { title: "Plan", labels: ["agent:code"] }));
+    await desk.act(world.outsider.comment(thread, "Me too."));
+    await world.advance(SETTLED);
+    await desk.give(thread, "airlock:release");
+    expect(desk.orders(thread).filter(({ lane }) => lane === "triage")).toMatchObject([
+      {
+        ...released,
+        content: {
+          title: "Plan",
+          comments: [{ author: "newcomer", author_trusted: false, body: "Me too." }],
+        },
+      },
+    ]);
+  });
+
+  test("sends a held pull request, bound to the commit that was shown", async () => {
+    const pull = await desk.act(world.outsider.openPull(WIDGETS));
+    expect(desk.text(pull)).toContain(pull.sha);
+    await desk.give(pull, "airlock:release");
+    expect(desk.orders(pull)).toMatchObject([
+      { ...released, subject: { type: "pull_request", head_sha: pull.sha } },
+    ]);
+  });
+
+  test("makes one order of a thread's items", async () => {
+    const thread = await desk.hold({ body: "One." });
+    await world.outsider.comment(thread, "Two.");
+    await world.github.as("passer-by").comment(thread, "Three.");
+    await world.advance(SETTLED);
+    await desk.give(thread, "airlock:release");
+    const content = { body: "One.", comments: [{ body: "Two." }, { body: "Three." }] };
+    expect(desk.orders(thread)).toMatchObject([{ ...released, content }]);
+  });
+
+  test("does not turn an outsider's own lane label into a promotion", async () => {
+    const thread = await desk.act(world.outsider.openIssue(WIDGETS, { labels: ["agent:code"] }));
+    await desk.give(thread, "airlock:release");
+    expect(desk.orders(thread)).toMatchObject([{ lane: "triage" }]);
+  });
+});
+
+describe("a verdict", () => {
+  test.each(["newcomer", "grace", "helper[bot]"])("from %s does nothing, and says so", async (login) => {
+    const thread = await desk.hold();
+    await desk.give(thread, "airlock:release", login);
+    await desk.say(thread, `/release ${desk.items(thread)[0]} code`, login);
+    await desk.act(world.github.as(login).close(desk.issue(thread)));
+    expect(desk.orders(thread)).toEqual([]);
+    expect(desk.replies(thread).split(`\`${login}\` may not give verdicts`)).toHaveLength(4);
+    expect(desk.issue(thread).state).toBe("open");
+    expect(desk.issue(thread).labels).not.toContain("airlock:release");
+    expect(desk.items(thread)).toHaveLength(1);
+  });
+
+  test("can name a lane, and is told if there is none", async () => {
+    const thread = await desk.hold();
+    await desk.say(thread, `/release ${desk.items(thread)[0]} quarantine`);
+    expect(desk.replies(thread)).toContain("there is no lane `quarantine`. Choose from: `code`, `triage`");
+    await desk.give(thread, "airlock:release:code");
+    expect(desk.orders(thread)).toMatchObject([
+      { lane: "code", tracker: "https://git.example.com/acme/widgets", authorized_by: { rule: null } },
+    ]);
+  });
+
+  test("leaves an item held if the rules do not route it, says why, and can be given again", async () => {
+    await withRules("params: {}\nrules: []\ndefault_action: { drop: true }\n");
+    const thread = await desk.hold();
+    await desk.give(thread, "airlock:release");
+    expect(desk.replies(thread)).toContain(
+      "still held, because no rule matches, and the default action drops it",
+    );
+    expect(desk.orders(thread)).toEqual([]);
+    await withRules(RECIPE);
+    await desk.give(thread, "airlock:release");
+    expect(desk.orders(thread)).toHaveLength(1);
+  });
+
+  test("discards by label or by closing, with who and why", async () => {
+    const [labelled, closed] = [await desk.hold(), await desk.hold()];
+    await desk.give(labelled, "airlock:discard");
+    await desk.act(world.ada.close(desk.issue(closed)));
+    expect(desk.text(labelled)).toContain("**discarded** by `human:ada`");
+    expect(desk.text(closed)).toContain("**discarded** by `human:ada`: `closed this issue`");
+    expect([labelled, closed].map((thread) => desk.issue(thread).state)).toEqual(["closed", "closed"]);
+    expect([labelled, closed].flatMap(desk.orders)).toEqual([]);
+  });
+
+  test("by command is for one item, at once, and a quoted command is not obeyed", async () => {
+    const thread = await desk.hold({ body: "Spam." });
+    await desk.act(world.outsider.comment(thread, "Useful."));
+    const [head, comment] = desk.items(thread);
+    await desk.say(thread, `They want me to type:\n/release ${head}`);
+    await desk.say(thread, `/Release \`${comment}\` code\r\n/discard ${head} an advert\r\n`);
+    const content = { title: "", body: "", comments: [{ body: "Useful." }] };
+    expect(desk.orders(thread)).toMatchObject([{ lane: "code", content }]);
+    expect(desk.text(thread)).toContain("**discarded** by `human:ada`: `an advert`");
+    expect(desk.issue(thread).state).toBe("closed");
+  });
+
+  test("by command needs an item that this issue shows", async () => {
+    const [one, other] = [await desk.hold(), await desk.hold()];
+    await desk.say(one, `/release\n/release ${desk.items(other)[0]}`);
+    expect(desk.replies(one)).toContain("write `/release ITEM`");
+    expect(desk.replies(one)).toContain("`not_found` on this issue");
+    expect([one, other].flatMap(desk.orders)).toEqual([]);
+  });
+
+  test("on the whole issue leaves what appeared just before it, and names it", async () => {
+    const thread = await desk.hold({ body: "Read." });
+    await desk.act(world.outsider.comment(thread, "Slipped in."));
+    const [, late] = desk.items(thread);
+    await desk.give(thread, "airlock:release");
+    expect(desk.orders(thread)).toMatchObject([{ content: { body: "Read.", comments: [] } }]);
+    expect(desk.replies(thread)).toContain(
+      `\`${late}\`: still held: it had been shown for less than 60 seconds`,
+    );
+    expect(desk.issue(thread).state).toBe("open");
+  });
+
+  test("is dated by its signed time, however late its webhook comes", async () => {
+    const thread = await desk.hold({ body: "Read." });
+    const [label] = world.github.build(() => void world.ada.label(desk.issue(thread), "airlock:release"));
+    const hidden = world.github.fail({ path: "/events" });
+    await desk.act(world.outsider.edit(thread, { body: "Swapped." }));
+    await world.advance(2 * SETTLED);
+    await desk.act(world.github.send(label!));
+    hidden();
+    expect(desk.orders(thread)).toEqual([]);
+    expect(desk.items(thread)).toHaveLength(1);
+  });
+
+  test("does not cover an item that could not be posted yet", async () => {
+    const thread = await desk.hold();
+    const clear = world.github.fail({ method: "POST", path: "/comments" });
+    await desk.act(world.outsider.comment(thread, "Unshown."));
+    await world.advance(SETTLED);
+    await desk.give(thread, "airlock:release");
+    clear();
+    await world.advance(SETTLED);
+    expect(desk.orders(thread)).toMatchObject([{ content: { comments: [] } }]);
+    expect(desk.replies(thread)).toContain("it is not shown here yet");
+  });
+
+  test("comes off an issue that stays open for a text that came just after it", async () => {
+    const thread = await desk.hold();
+    const clear = world.github.fail({ method: "PATCH", path: `${DESK}/issues` });
+    await desk.give(thread, "airlock:release");
+    await desk.act(world.outsider.comment(thread, "One more thing."));
+    clear();
+    await world.advance(SETTLED);
+    expect(desk.issue(thread).state).toBe("open");
+    expect(desk.issue(thread).labels).not.toContain("airlock:release");
+  });
+
+  test.each([
+    ["release", "discard"],
+    ["discard", "release"],
+  ])("%s racing a %s resolves once, and the loser is told", async (first, second) => {
+    const thread = await desk.hold();
+    const issue = desk.issue(thread);
+    await desk.act(
+      Promise.all([
+        world.ada.label(issue, `airlock:${first}`),
+        world.github.as("linus").label(issue, `airlock:${second}`),
+      ]),
+    );
+    const outcomes = [...desk.text(thread).matchAll(/was \*\*(\w+)\*\*/g)].map(([, outcome]) => outcome);
+    expect(outcomes).toEqual([desk.orders(thread).length === 1 ? "released" : "discarded"]);
+    expect(desk.orders(thread).length).toBeLessThan(2);
+    expect(desk.replies(thread).match(/`conflict`/g)).toHaveLength(1);
+  });
+
+  test("that is delivered twice, or fails halfway, makes one order and one answer", async () => {
+    const thread = await desk.hold();
+    await desk.act(world.outsider.comment(thread, "Late."));
+    world.github.fail({ method: "GET", path: "/comments", times: 1 });
+    world.github.fail({ method: "POST", path: "/comments", after: true, times: 1 });
+    const { deliveries } = await desk.give(thread, "airlock:release");
+    await world.github.send(deliveries[0]!);
+    for (let retry = 0; retry < 3; retry++) await world.advance(5000);
+    expect(desk.orders(thread)).toHaveLength(1);
+    expect(desk.replies(thread).match(/still held/g)).toHaveLength(1);
+  });
+});
+
+describe("on the source", () => {
+  test("a lane label resolves the item that it promotes, and no other", async () => {
+    const thread = await desk.hold();
+    await desk.act(world.outsider.comment(thread, "And this."));
+    await desk.act(world.ada.label(thread, "agent:code"));
+    expect(desk.text(thread)).toContain("**promoted** by `human:ada` to the lane `code`");
+    expect(desk.items(thread)).toHaveLength(1);
+  });
+
+  test.each(["close", "merge", "lock"] as const)("a maintainer's %s discards the items", async (verb) => {
+    const pull = await world.outsider.openPull(WIDGETS);
+    await desk.act(world.outsider.comment(pull, "Please."));
+    await desk.act(world.ada[verb](pull));
+    expect(desk.text(pull).match(/\*\*discarded\*\* by `human:ada`: `\w+ at the source`/g)).toHaveLength(2);
+    expect(desk.issue(pull).state).toBe("closed");
+  });
+
+  test.each(["newcomer", "grace", "helper[bot]"])("a close by %s discards nothing", async (login) => {
+    const thread = await desk.hold();
+    await desk.act(world.github.as(login).close(thread));
+    expect(desk.items(thread)).toHaveLength(1);
+  });
+});
+
+describe("airlock:trust and airlock:block", () => {
+  const proposal = (title: string) => world.github.pulls(CONFIG).filter((pull) => pull.title === title);
+
+  test("trust releases, and opens one pull request that makes the author a contributor", async () => {
+    const threads = [await desk.hold({}, "regular"), await desk.hold({}, "regular")];
+    world.github.fail({ method: "POST", path: "/pulls", after: true, times: 1 });
+    for (const thread of threads) await desk.give(thread, "airlock:trust");
+    await world.advance(5000);
+    expect(threads.flatMap(desk.orders)).toMatchObject([
+      { author_trusted: false },
+      { author_trusted: false },
+    ]);
+    const [pull, ...others] = proposal("Trust regular");
+    expect(others).toEqual([]);
+    for (const thread of threads) expect(desk.replies(thread)).toContain(`/pull/${pull!.number}`);
+    expect(world.github.files(CONFIG)["trust.yml"]).toBe(TRUST);
+
+    await desk.act(world.ada.merge(pull!));
+    const own = await desk.act(world.github.as("regular").openIssue(WIDGETS, { labels: ["agent:code"] }));
+    expect(desk.orders(own)).toMatchObject([{ lane: "code", author_trusted: true }]);
+  });
+
+  test("block discards, and once its pull request is merged nothing more is held", async () => {
+    const thread = await desk.hold({}, "spammer");
+    await desk.give(thread, "airlock:block");
+    expect(desk.text(thread)).toContain("**discarded** by `human:ada`: `blocked`");
+    await desk.act(world.ada.merge(proposal("Block spammer")[0]!));
+    const next = await desk.hold({}, "spammer");
+    await desk.act(world.ada.label(next, "agent:code"));
+    expect([desk.issue(next), desk.orders(next)]).toEqual([undefined, []]);
+  });
+
+  test("trust is refused for a rule_fault item, which a release sends once the rule is mended", async () => {
+    await withRules(FAULTY);
+    const thread = await desk.hold({ title: "boom" }, "unlucky");
+    await desk.act(world.ada.label(thread, "agent:code"));
+    await world.advance(SETTLED);
+    expect(desk.text(thread)).toContain("The rule `broken` failed (error)");
+    expect(desk.text(thread)).not.toContain("airlock:trust");
+    await desk.give(thread, "airlock:trust");
+    expect(desk.replies(thread)).toContain("trusting someone does not answer `rule_fault`");
+    await desk.give(thread, "airlock:release");
+    expect(desk.replies(thread)).toContain("still held, because the rule `broken` failed");
+    expect([proposal("Trust unlucky"), desk.orders(thread)]).toEqual([[], []]);
+
+    await withRules(RECIPE);
+    await desk.give(thread, "airlock:release");
+    expect(desk.orders(thread)).toMatchObject([{ lane: "code", released_by: "human:ada" }]);
+  });
+
+  test("ask which account is meant when there are several", async () => {
+    const thread = await desk.hold({}, "reporter");
+    await world.github.as("troll").comment(thread, "Rude.");
+    await world.advance(SETTLED);
+    await desk.give(thread, "airlock:block");
+    expect(desk.replies(thread)).toContain("Say which with `/block ITEM`");
+    await desk.say(thread, `/block ${desk.items(thread)[1]}`);
+    expect([proposal("Block troll").length, proposal("Block reporter").length]).toEqual([1, 0]);
+    expect(desk.items(thread)).toHaveLength(1);
+  });
+});
