@@ -34,6 +34,12 @@ export function createFront({ store, sandbox, log }: Services): FastifyInstance 
     return reply.code(status).send({ error: message });
   });
 
+  // Closing waits for every connection: a proxy would keep its own open, and an upload can stall.
+  front.addHook("preClose", async () => {
+    front.server.keepAliveTimeout = 1;
+    setTimeout(() => front.server.closeAllConnections(), 7000).unref();
+  });
+
   front.get("/healthz", () => ({ ok: true }));
   front.get("/readyz", async () => {
     await store.ping();
