@@ -15,12 +15,13 @@ interface Write {
 }
 
 export async function openStore(url: string) {
-  const { reader, writer, close } = await openDatabase(url);
+  const { reader, writer, lock, close } = await openDatabase(url);
   const events = new EventEmitter<{ work: [tenant: string, queue: string, at: number] }>();
 
   async function commit(writes: Write[]): Promise<unknown[]> {
     const scopes: Transaction[] = [];
     const results = await writer.transaction().execute(async (trx) => {
+      await lock?.(trx, writes.map(({ tenant }) => tenant));
       const values = [];
       for (const { tenant, run } of writes) {
         const tx = new Transaction(trx, tenant);
@@ -37,6 +38,8 @@ export async function openStore(url: string) {
   const enqueue = batched(64, async (writes: Write[]) => {
     const together = writes.length > 1 ? await commit(writes).catch(() => null) : null;
     if (together) return together.map((value) => ({ status: "fulfilled", value }) as const);
+    // Without a database, each would wait for a time-out of its own.
+    if (writes.length > 1) await commit([]);
     const results = [];
     for (const write of writes)
       results.push(...(await Promise.allSettled([commit([write]).then(([value]) => value)])));
