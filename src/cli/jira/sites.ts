@@ -1,0 +1,47 @@
+import type { Command } from "commander";
+import { readKey, readPrivateHosts, readSecret } from "../../config/operator.ts";
+import type { JiraDriver } from "../../gate/types/config.ts";
+import type { Site } from "../../jira/client.ts";
+import { createSend } from "../../net/send.ts";
+import { loadConfigFolder } from "../shared/config-folder.ts";
+import type { Environment } from "../shared/environment.ts";
+import { WrongCall } from "../shared/terminal.ts";
+
+export interface SiteOptions {
+  config: string;
+  driver?: string;
+}
+
+export function addSiteOptions(command: Command): Command {
+  return command
+    .requiredOption("--config <dir>", "the config folder")
+    .option("--driver <name>", "one driver of poll.input_drivers (default: all)");
+}
+
+export async function loadDrivers({ config, driver }: SiteOptions): Promise<JiraDriver[]> {
+  const all = (await loadConfigFolder(config)).settings.poll.input_drivers;
+  if (all.length === 0) throw new WrongCall(`airlock.yml in ${config} has no poll.input_drivers: add one`);
+  const chosen = all.filter(({ name }) => driver === undefined || name === driver);
+  if (chosen.length > 0) return chosen;
+  throw new WrongCall(`there is no driver ${driver}: choose from ${all.map(({ name }) => name).join(", ")}`);
+}
+
+/** The one driver that may have made something; `what` names that thing. */
+export function onlyDriver(drivers: JiraDriver[], what: string): JiraDriver {
+  const [driver, another] = drivers;
+  if (!driver) throw new WrongCall(`no driver in the config can have made ${what}`);
+  if (another) throw new WrongCall(`several drivers can have made ${what}: choose one with --driver`);
+  return driver;
+}
+
+/** Secrets belong to the owner of the driver's repo. */
+export function siteFor(env: Environment, driver: JiraDriver): Site {
+  const token = readSecret(env, driver.repo.replace(/\/.*/, ""), driver.connection.secret);
+  return { driver, token, send: createSend({ privateHosts: readPrivateHosts(env) }) };
+}
+
+export function requireKey(env: Environment): string {
+  const key = readKey(env);
+  if (key) return key;
+  throw new WrongCall("set AIRLOCK_KEY as the server has it, or its WEBHOOK_SECRET if the server has no key");
+}

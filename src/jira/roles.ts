@@ -1,0 +1,44 @@
+import { z } from "zod";
+import { fold } from "../gate/names.ts";
+import type { JiraDriver, Role } from "../gate/types/config.ts";
+import { inBatches, type Jira } from "./client.ts";
+import { evaluate, OPERATIONS } from "./evaluate.ts";
+import { ROLES } from "./expressions.ts";
+
+const RANKS: Role[] = ["admin", "maintain", "write", "triage", "read", "none", "external"];
+
+/** Expressions do not tell an account's type, but Jira gives every app this role. */
+export const APP_ROLE = "atlassian-addons-project-access";
+
+/** Project role names, by account id. */
+export type Roles = Map<string, string[]>;
+
+export async function askRoles(jira: Jira, project: number, users: string[]): Promise<[string, string[]][]> {
+  const schema = z.array(z.array(z.string())).length(users.length);
+  const names = await evaluate(jira, ROLES, { project, users }, schema);
+  return users.map((user, index) => [user, names[index] ?? []]);
+}
+
+/** Adds the accounts that `known` lacks. One that Jira will not tell of, as after its deletion, has no role. */
+export async function learnRoles(
+  jira: Jira,
+  project: number,
+  accounts: string[],
+  known: Roles,
+): Promise<void> {
+  const unknown = [...new Set(accounts)].filter((account) => !known.has(account));
+  const learned = await inBatches<string, [string, string[]]>(
+    unknown,
+    OPERATIONS,
+    (users) => askRoles(jira, project, users),
+    (user) => [[user, []]],
+  );
+  for (const [user, names] of learned) known.set(user, names);
+}
+
+/** The highest that any of the project roles maps to. */
+export function mapRole(driver: JiraDriver, names: string[]): Role {
+  const map = new Map(Object.entries(driver.role_map).map(([name, role]) => [fold(name), role]));
+  const mapped = names.map((name) => map.get(fold(name)) ?? "read");
+  return RANKS.find((role) => mapped.includes(role)) ?? "external";
+}
