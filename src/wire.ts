@@ -19,7 +19,8 @@ import { addClassifiers } from "./server/classifiers.ts";
 import { createFront } from "./server/front.ts";
 import { addMetrics, createMeter } from "./server/metrics.ts";
 import { addReadApi } from "./server/read-api.ts";
-import { addWebhooks, GITHUB_PATH } from "./server/webhooks.ts";
+import { listenToSmee } from "./server/smee.ts";
+import { addWebhooks } from "./server/webhooks.ts";
 import { note } from "./store/notes.ts";
 import { INSTANCE, openStore, type Store } from "./store/store.ts";
 
@@ -85,16 +86,7 @@ export async function wire(env: Record<string, string | undefined>, parts: Parts
         throw new Failure(`cannot listen on ${host}:${port} (${describeError(error)}): set HOST and PORT`);
       });
       await jobs.start();
-      if (proxyUrl) {
-        const { SmeeClient } = await import("smee-client");
-        const smee = new SmeeClient({ source: proxyUrl, target: address + GITHUB_PATH, logger: quiet });
-        proxy = smee;
-        smee
-          .start()
-          .catch((error: unknown) =>
-            log.warn({ error: describeError(error) }, "cannot reach WEBHOOK_PROXY_URL"),
-          );
-      }
+      if (proxyUrl) proxy = await listenToSmee(front, proxyUrl, log);
       log.info({ address, owners: services.tenants.owners }, "listening");
       return address;
     },
