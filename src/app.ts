@@ -8,7 +8,7 @@ import { journal, steer, steerConfigRepo, steerQuarantineRepo } from "./intake/s
 import { INTAKE_EVENTS } from "./sources/github.ts";
 import { readDelivery } from "./sources/read-delivery.ts";
 import { toWord } from "./sources/source.ts";
-import { readSender, readSteering, STEERING_EVENTS } from "./sources/steering.ts";
+import { readSender, readSteering, RERUN_EVENTS, STEERING_EVENTS } from "./sources/steering.ts";
 
 /** A verified request from GitHub. */
 export interface Request {
@@ -66,7 +66,7 @@ export function createApp(probot: Probot, services: Services, accept: Accept): R
       if (receipt) await Promise.allSettled([(receipt.answer = handle(receipt.request))]);
     };
   probot.on([...INTAKE_EVENTS], handler(intake));
-  probot.on([...STEERING_EVENTS], handler(steering));
+  probot.on([...STEERING_EVENTS, ...RERUN_EVENTS], handler(steering));
 
   return async (request) => {
     const receipt: { request: Request; answer?: Promise<Answer> } = { request };

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { Malformed } from "../gate/errors.ts";
 import { fold } from "../gate/names.ts";
-import { readFields } from "./source.ts";
+import { readFields, word } from "./source.ts";
 
 // The GitHub events that steer Airlock itself, and never reach a lane.
 
@@ -14,6 +14,9 @@ export const STEERING_EVENTS = [
   "team",
   "organization",
 ] as const;
+
+/** The "Re-run" buttons of a check. An App that writes checks gets these without subscribing. */
+export const RERUN_EVENTS = ["check_run.rerequested", "check_suite.rerequested"] as const;
 
 /** A member that each event's body has, beside its repository, organisation or installation. */
 const MARKS: Record<string, string> = {
@@ -39,6 +42,7 @@ export interface Sender {
 
 export type Steering =
   | { kind: "nothing" | "reread" | "uninstalled" }
+  | { kind: "recheck"; sha: string }
   /** `team` is null for someone who left the organisation. */
   | { kind: "left"; id: string; team: string | null };
 
@@ -51,7 +55,10 @@ const addressSchema = z.object({
   organization: account.nullish(),
   installation: z.object({ id, account: account.nullish() }).nullish(),
 });
+const check = z.object({ head_sha: word }).optional();
 const steeringSchema = z.object({
+  check_run: check,
+  check_suite: check,
   action: z.string().optional(),
   repository: z.unknown().optional(),
   installation: z.object({ account: z.unknown().optional() }).nullish(),
@@ -81,7 +88,13 @@ export function readSteering(name: string, payload: object, inConfigRepo: boolea
   const [mark = name, foreign] = [MARKS[name], INTAKE_MARKS.find((each) => each in payload)];
   if (!(mark in payload)) throw new Malformed(`the body does not fit its event: ${mark} is missing`);
   if (foreign) throw new Malformed(`the body does not fit its event: ${foreign} belongs to another event`);
-  const { action, repository, installation, member, team, membership } = readFields(steeringSchema, payload);
+  const event = readFields(steeringSchema, payload);
+  const { action, repository, installation, member, team, membership } = event;
+  const rerun = event.check_run ?? event.check_suite;
+  if (rerun)
+    return inConfigRepo && action === "rerequested"
+      ? { kind: "recheck", sha: rerun.head_sha }
+      : { kind: "nothing" };
   if (name === "push") return { kind: inConfigRepo ? "reread" : "nothing" };
   if (name === "installation") {
     if (!installation?.account || repository || team)

@@ -182,6 +182,27 @@ describe("the check on a pull request", () => {
     expect(reads() - before).toBeLessThanOrEqual(done + 1);
   });
 
+  test.each(["check_run", "check_suite"])(
+    "is run again on today's traffic when its %s is rerequested",
+    async (event) => {
+      const world = await startWorld();
+      const pull = world.ada.openPull(CONFIG, { files: { "rules.yml": BROKEN } });
+      const { head_sha } = await checkOf(world, pull);
+      await promote(world);
+      const { repository, installation } = JSON.parse((await pull).deliveries.at(-1)!.body);
+      for (const action of ["completed", "rerequested"]) {
+        await world.github.send(
+          world.github.sign(event, { action, [event]: { head_sha }, repository, installation }),
+        );
+        await world.settle();
+      }
+      expect(world.github.repo(CONFIG).checkRuns.map(({ conclusion }) => conclusion)).toEqual([
+        "success",
+        "failure",
+      ]);
+    },
+  );
+
   test("on a public config repo tries nothing on private deliveries", async () => {
     const world = await startWorld({ settings: "repos: [agents]" });
     expect(await promote(world, "ada", {}, "acme/agents")).toBe("routed");
