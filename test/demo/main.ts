@@ -1,0 +1,32 @@
+// `npm run demo`. Every scene checks what it narrates, and one that does not happen fails the run.
+import { startWorld } from "../support/harness.ts";
+import * as github from "./github-scenes.ts";
+import { jiraKeepsItsSecrets } from "./jira-scene.ts";
+import { heading, say } from "./narrator.ts";
+
+const SCENES = Object.entries({
+  "An outsider's issue is held": github.outsiderIsHeld,
+  "A maintainer's label sends it to an agent": github.maintainerLabels,
+  "One label releases from quarantine": github.releaseByLabel,
+  "An edit during review is caught": github.editIsCaught,
+  "A broken rule fails closed": github.brokenRuleHolds,
+  "Private text stays in Jira": jiraKeepsItsSecrets,
+});
+
+heading("Airlock lets only trusted or reviewed text reach your AI agents");
+say(
+  `This runs the real server, store and jq sandbox on your machine. GitHub and Jira are stand-ins on loopback, and the people are made up: ada is a trusted maintainer, and the others are outsiders. Everything in a frame is what the run produced.`,
+);
+
+const world = await startWorld();
+try {
+  for (const [index, [title, scene]] of SCENES.entries()) {
+    heading(`${index + 1}. ${title}`);
+    await scene(world);
+  }
+} finally {
+  await world.close();
+}
+
+heading("Next");
+say("docs/install.md takes you from an empty organisation to a gated agent.");
