@@ -71,11 +71,9 @@ export async function steer(
 }
 
 export async function uninstall({ store, tenants }: Services, name: string, at: number): Promise<void> {
-  await store.write(name, async (tx) => {
-    await markRemoved(tx, at);
-    await purgeTenant(tx);
-  });
+  await store.write(name, (tx) => markRemoved(tx, at));
   await tenants.find(name);
+  while (await store.write(name, purgeTenant));
 }
 
 export function steerConfigRepo(services: Services, tenant: Tenant, delivery: Delivery): Promise<Answer> {
@@ -95,10 +93,9 @@ export function steerQuarantineRepo(services: Services, tenant: Tenant, delivery
   const tampered = TAMPERING.has(action) && ownText(delivery).author?.login === services.bot;
   return journal(services, tenant, delivery, async (tx, now) => {
     if (gesture) await noteGesture(services, tx, gesture, delivery.fingerprint, now);
-    for (const { key } of tampered ? await issuesNumbered(tx, number ?? 0) : []) {
-      await noteTampering(tx, key, now);
-      await rewrite(tx, key, now);
-    }
+    if (!tampered || number === null) return;
+    await noteTampering(tx, number, now);
+    for (const { key } of await issuesNumbered(tx, number)) await rewrite(tx, key, now);
   });
 }
 

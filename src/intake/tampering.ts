@@ -4,18 +4,18 @@ import type { Scope, Transaction } from "../store/scope.ts";
 // Whoever can write to the quarantine repo can make an issue show a harmless text for a while. A signature
 // that is intact again does not say what the reviewer read, so the issue counts as shown anew.
 
-const tampering = (issue: string) => note<{ at: number; mended: boolean }>(`tampered:${issue}`);
+const tampering = (issue: number) => note<{ at: number; mended: boolean }>(`tampered:${issue}`);
 
-export function noteTampering(tx: Transaction, issue: string, now: number): Promise<void> {
+export function noteTampering(tx: Transaction, issue: number, now: number): Promise<void> {
   return tampering(issue).write(tx, { at: now, mended: false });
 }
 
-export async function noteMended(tx: Transaction, issue: string, now: number): Promise<void> {
+export async function noteMended(tx: Transaction, issue: number, now: number): Promise<void> {
   if ((await tampering(issue).read(tx))?.mended === false)
     await tampering(issue).write(tx, { at: now, mended: true });
 }
 
 /** The last time at which the issue is known to have shown someone else's words. */
-export async function tamperedAt(scope: Scope, issue: string): Promise<number> {
+export async function tamperedAt(scope: Scope, issue: number): Promise<number> {
   return (await tampering(issue).read(scope))?.at ?? -Infinity;
 }

@@ -75,7 +75,7 @@ export const sync: Handler<"sync"> = async (run, tenant) => {
     if (row.doubted > 0) {
       await store.write(tenant.name, async (tx) => {
         await clearDoubt(tx, row);
-        await noteMended(tx, key, now());
+        if (written && key !== OWNER_ISSUE) await noteMended(tx, written.number, now());
       });
     }
   }

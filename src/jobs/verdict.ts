@@ -7,7 +7,7 @@ import type { Written } from "../github/sync-issue.ts";
 import { job, ROLL_UP_PREFIX } from "../intake/effects.ts";
 import { reviewerName } from "../intake/release.ts";
 import { rewrite } from "../intake/steer.ts";
-import { tamperedAt } from "../intake/tampering.ts";
+import { noteTampering, tamperedAt } from "../intake/tampering.ts";
 import type { Tenant } from "../intake/tenants.ts";
 import { FIRST_PAGE } from "../quarantine/render-issue.ts";
 import type { Verdict } from "../quarantine/verdicts.ts";
@@ -24,7 +24,7 @@ import { readShown, type Shown } from "./pages.ts";
 const MOST_NAMED = 20;
 const MOST_LINES = 50;
 const NOT_INTACT =
-  "still held: someone edited this issue, so what you read may not be the real text. Airlock restores it: reload, read it, and give your verdict again in a while";
+  "still held: someone edited this issue, so what you read may not be the real text. Airlock restores it: reload, read it, and give your verdict again once it has stood unchanged for `settle_seconds`";
 
 interface Sitting {
   run: Run<"verdict">;
@@ -52,7 +52,10 @@ export const verdict: Handler<"verdict"> = async (run, tenant) => {
   const items = row ? await itemsOfThread(scope, row.key) : [];
   const settled = at - tenant.config.settings.settle_seconds * SECOND;
   // The signed time has whole seconds.
-  const tampered = row !== undefined && (await tamperedAt(scope, row.key)) >= settled + SECOND;
+  const tampered = (await tamperedAt(scope, number)) >= settled + SECOND;
+  const broken = items.some(
+    (item) => item.state === "held" && wasPosted(row, item) && shown.every((one) => one.item.id !== item.id),
+  );
 
   const trusted = mayGiveVerdict(tenant.config, sender);
   const causes = new Map<string, string[]>();
@@ -74,8 +77,9 @@ export const verdict: Handler<"verdict"> = async (run, tenant) => {
     removeLabel: how === "closed" ? null : how,
   };
   await run.store.write(tenant.name, async (tx) => {
-    // The issue may have been tampered with, or closed over items that are still held.
-    if (row && (lines.length > 0 || how === "closed" || row.key.startsWith(ROLL_UP_PREFIX)))
+    if (broken) await noteTampering(tx, number, run.now());
+    // The issue may have been closed over items that are still held.
+    if (row && (broken || how === "closed" || row.key.startsWith(ROLL_UP_PREFIX)))
       await rewrite(tx, row.key, run.now());
     // With nothing to say, it waits for the issue to close, and takes the label off only if it did not.
     const options = { urgent: trusted, delay: lines.length > 0 ? 0 : 5 * SECOND };
@@ -134,12 +138,16 @@ function coverIssue(sitting: Sitting): string[] {
 }
 
 /** Why the reviewer cannot be taken to have read this held item here, if there is a reason. */
-function whyUnseen({ row, shown, tampered }: Sitting, { id, page }: ItemRow): string | undefined {
-  if (shown.some(({ item }) => item.id === id)) return tampered ? NOT_INTACT : undefined;
-  const { comments = {} } = JSON.parse(row?.written ?? "{}") as Partial<Written>;
-  return page === FIRST_PAGE || (page !== null && page in comments)
+function whyUnseen({ row, shown, tampered }: Sitting, held: ItemRow): string | undefined {
+  if (shown.some(({ item }) => item.id === held.id)) return tampered ? NOT_INTACT : undefined;
+  return wasPosted(row, held)
     ? NOT_INTACT
     : "still held: it is not shown here yet. Give your verdict again once it is";
+}
+
+function wasPosted(row: IssueRow | undefined, { page }: ItemRow): boolean {
+  const { comments = {} } = JSON.parse(row?.written ?? "{}") as Partial<Written>;
+  return page === FIRST_PAGE || (page !== null && page in comments);
 }
 
 async function coverRollUp(

@@ -35,7 +35,7 @@ export function deskOf(world: World) {
     items: (thread: Ref) => [...text(thread).matchAll(/comment `\/release (\w{16})`/g)].map(([, id]) => id!),
     /** Airlock's answers to verdicts, on any issue. */
     replies: (target: Ref) =>
-      (target.ref.startsWith(DESK) ? world.github.thread(target) : issue(target)).comments
+      (target.ref.includes("/airlock-quarantine#") ? world.github.thread(target) : issue(target)).comments
         .flatMap(({ body }) => (body?.startsWith("<!-- airlock:id reply-") ? body : []))
         .join("\n"),
     orders: ({ ref }: Ref) => world.orders().filter(({ subject }) => subject.key === `github:${ref}`),
