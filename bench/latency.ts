@@ -1,0 +1,83 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Pool } from "undici";
+import { WIDGETS } from "../test/support/harness.ts";
+import { openings, percentile, round, type Signed, toSigned, WEBHOOK_PATH } from "./load.ts";
+import { type Bench, withAirlock } from "./servers.ts";
+
+const FLOOD_PER_SECOND = 500;
+const LABELS_PER_SECOND = 40;
+
+/** From a maintainer's label on an outsider's held issue to the lane having the order, quiet and flooded in turn. */
+export function floodLatency({ rounds, seconds }: { rounds: number; seconds: number }) {
+  return withAirlock({ github: { limits: false } }, async (airlock) => {
+    const pool = new Pool(airlock.url, { connections: 64 });
+    const post = async ({ headers, body }: Signed) => {
+      const answer = await pool.request({ method: "POST", path: WEBHOOK_PATH, headers, body });
+      await answer.body.dump();
+      if (answer.statusCode !== 202) throw new Error(`a delivery got ${answer.statusCode}`);
+    };
+
+    const times = { quiet: [] as number[], flood: [] as number[] };
+    for (let turn = 0; turn <= rounds; turn++) {
+      for (const phase of ["flood", "quiet"] as const) {
+        const labels = await prepareLabels(airlock, LABELS_PER_SECOND * seconds, post);
+        const flood = openings(
+          airlock.github,
+          phase === "flood" ? FLOOD_PER_SECOND * seconds : 0,
+          "outsiders",
+        );
+        const arrivals = new Map<number, () => void>();
+        airlock.receiver.onRequest = ({ body }) => arrivals.get(JSON.parse(body).subject.number)!();
+        const promote = async ({ number, label }: (typeof labels)[number]) => {
+          const started = performance.now();
+          const arrived = new Promise<void>((resolve) => arrivals.set(number, resolve)).then(
+            () => performance.now() - started,
+          );
+          await post(label);
+          const time = await arrived;
+          if (turn > 0) times[phase].push(time);
+        };
+        await Promise.all([paced(flood, FLOOD_PER_SECOND, post), paced(labels, LABELS_PER_SECOND, promote)]);
+      }
+    }
+    await pool.close();
+    const [quiet, flood] = [percentile(times.quiet, 0.99), percentile(times.flood, 0.99)];
+    const medians = {
+      quiet_p50_ms: round(percentile(times.quiet, 0.5)),
+      flood_p50_ms: round(percentile(times.flood, 0.5)),
+    };
+    return {
+      flood_latency_ratio: round(flood / quiet),
+      quiet_p99_ms: round(quiet),
+      flood_p99_ms: round(flood),
+      ...medians,
+    };
+  });
+}
+
+async function prepareLabels(
+  { github, ada }: Bench,
+  count: number,
+  post: (delivery: Signed) => Promise<void>,
+) {
+  await Promise.all(openings(github, count, "outsiders").map(post));
+  return github
+    .repo(WIDGETS)
+    .threads.slice(-count)
+    .map((issue) => ({
+      number: issue.number,
+      label: toSigned(github.build(() => void ada.label(issue, "agent:code"))[0]!),
+    }));
+}
+
+/** Evenly spaced, whether or not earlier ones have been answered. Autocannon sends each second's share in a burst. */
+async function paced<T>(list: T[], perSecond: number, start: (each: T) => Promise<void>): Promise<void> {
+  const began = performance.now();
+  const running = [];
+  for (const [index, each] of list.entries()) {
+    const wait = began + (index * 1000) / perSecond - performance.now();
+    if (wait > 0) await sleep(wait);
+    running.push(start(each));
+  }
+  await Promise.all(running);
+}
