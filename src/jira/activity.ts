@@ -65,8 +65,8 @@ export async function readComments(jira: Jira, wanted: Wanted[]): Promise<Map<nu
     expression: commentExpression(jira.driver.privacy_gate.allowed_fields),
     values: { openers },
     row: z.union([commentRow, z.strictObject({ at: time })]),
-    // Telling a new comment from an internal note costs an operation, as does the list.
-    takes: [OPERATIONS - 1, OPERATIONS - 1],
+    // Telling a new comment from an internal note costs an operation.
+    takes: [OPERATIONS, OPERATIONS],
     margin: 0,
     span: ({ commentCount }, skip, take) => ({
       from: Math.max(0, commentCount - skip - take),

@@ -1,6 +1,7 @@
 import { Version3Client } from "jira.js/version3";
 import { z } from "zod";
 import { describeError, Failure, Later } from "../gate/errors.ts";
+import { HOUR, MINUTE } from "../gate/time.ts";
 import type { JiraDriver } from "../gate/types/config.ts";
 import type { Clock, HttpResponse, Send } from "../gate/types/ports.ts";
 
@@ -157,7 +158,7 @@ function checkResponse(driver: JiraDriver, endpoint: string, response: HttpRespo
   const wait = headers["retry-after"];
   if (status === 429 || (status === 503 && wait)) {
     const asked = /^\d+$/.test(wait ?? "") ? Number(wait) * 1000 : Date.parse(wait ?? "") - now;
-    throw new Later("Jira is limiting requests", now + Math.min(asked > 0 ? asked : 60_000, 3_600_000));
+    throw new Later("Jira is limiting requests", now + Math.min(asked > 0 ? asked : MINUTE, HOUR));
   }
   if (status === 200) return;
   const answered = `Jira answered ${status} to ${endpoint}`;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Jira, parseAnswer, type Refused } from "./client.ts";
+import { type Jira, parseAnswer, Refused } from "./client.ts";
 
 interface Context {
   issueIds?: number[];
@@ -8,8 +8,8 @@ interface Context {
   values?: Record<string, unknown>;
 }
 
-/** Jira's bound on the lists and roles that one evaluation loads. */
-export const OPERATIONS = 10;
+/** Jira loads ten lists or sets of roles in one evaluation. One is left for what a whole batch shares. */
+export const OPERATIONS = 9;
 
 export async function evaluate<T>(
   jira: Jira,
@@ -30,7 +30,12 @@ export async function evaluate<T>(
       custom: custom as never,
     },
   });
-  return parseAnswer(z.object({ value: schema }), answer, "an expression").value;
+  const { value } = parseAnswer(z.object({ value: schema }), answer, "an expression");
+  // Jira may load fewer issues than were asked for. The rest would look deleted, so the batch must shrink.
+  const partial = issueIds && issueIds.length > 1 && Array.isArray(value) && value.length < issueIds.length;
+  if (partial && answer.meta?.issues?.jql?.nextPageToken)
+    throw new Refused("Jira loaded part of a batch", false);
+  return value;
 }
 
 /** An issue may be deleted between the search and the read. Any other refusal stops the poll. */

@@ -4,6 +4,7 @@ import { readComments, readHistory } from "./activity.ts";
 import { listChanges, readDoneStatuses, touches } from "./changes.ts";
 import { Jira, type Site } from "./client.ts";
 import { accountsIn, type Reading, toDeliveries } from "./deliveries.ts";
+import { OPERATIONS } from "./evaluate.ts";
 import { readIssues } from "./fields.ts";
 import { learnRoles, type Roles } from "./roles.ts";
 import { anyOf, findChanged, findChangedAmong, findLatest, type Hits } from "./search.ts";
@@ -45,7 +46,7 @@ interface Cycle {
 }
 
 /** Progress is saved after this many issues, so that a cycle cut short by a rate limit still gains ground. */
-const BATCH = 100;
+const BATCH = 11 * OPERATIONS;
 /** Jira may commit two changes in another order than their times. */
 const SLACK = 60_000;
 
@@ -57,7 +58,7 @@ export async function pollJira(poll: Poll): Promise<{ events: number; requests: 
   const state = loadState(driver, poll.state, began);
   const condition = anyOf(driver.queries);
   // If this first cycle fails, the next must still start from here.
-  if (poll.state === null) await poll.save(writeState(state));
+  if (state.queries === "") await poll.save(writeState(state));
 
   // A quiet issue's first change may be the close that takes it out of the queries.
   if (state.queries !== queriesOf(driver)) {

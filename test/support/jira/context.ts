@@ -75,7 +75,10 @@ export function variablesFor(
       // The count alone is loaded for the whole list.
       comments: () =>
         new Proxy(comments.map(comment), {
-          get: (list, name) => load(name === "length" ? "counts" : `comments ${id}`, Reflect.get(list, name)),
+          get: (list, name) => {
+            const counted = name === "length" && !loaded.has(`comments ${id}`);
+            return load(counted ? "counts" : `comments ${id}`, Reflect.get(list, name));
+          },
         }),
     });
   };
