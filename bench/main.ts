@@ -50,7 +50,7 @@ for (const [name, measure] of Object.entries(parts)) {
     return {};
   });
   for (const [key, value] of Object.entries<number>(measured)) {
-    const [sign, goal = 0] = GOALS[key] ?? [];
+    const [sign, goal] = GOALS[key] ?? [undefined, 0];
     const met = sign === "≥" ? value >= goal : value <= goal;
     console.log(
       `  ${key.padEnd(40)}${String(value).padStart(8)}${sign ? `   goal ${sign} ${goal}: ${met ? "met" : "missed"}` : ""}`,

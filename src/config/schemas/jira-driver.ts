@@ -44,7 +44,7 @@ export const jiraDriver = z
       .describe("JQL for the issues to watch."),
     interval_seconds: withDefault(z.int().min(1).max(86_400), 60, "The time between polls."),
     commands: withDefault(
-      z.array(matching(/^\/[A-Za-z][\w-]{0,63}$/, "a slash command, such as /triage")).max(20),
+      z.array(matching(/^\/[A-Za-z][\w-]{0,62}$/, "a slash command, such as /triage")).max(20),
       [],
       "Slash commands, which Jira matches so that no comment text has to travel.",
     ),
