@@ -81,7 +81,7 @@ const repoPattern = matching(/^(?:[\w-]+\/)?[\w.*-]{1,100}$/, 'a repository or a
 /** airlock.yml */
 export const settingsSchema = z
   .strictObject({
-    version: optional(z.literal(1), "The version of this format."),
+    version: optional(z.literal(1), "The version of this format.").transform(() => undefined),
     quarantine: withDefault(
       z.strictObject({
         repo: withDefault(
@@ -126,7 +126,7 @@ export const settingsSchema = z
       "Sources that Airlock polls.",
     ),
   })
-  .transform(({ version: _, trackers, ...rest }): Settings => ({
+  .transform(({ trackers, ...rest }): Settings => ({
     ...rest,
     trackers: Object.fromEntries(Object.entries(trackers).map(([mirror, to]) => [bareName(mirror), to])),
   }));

@@ -1,0 +1,33 @@
+# A label or a /triage comment on a Jira issue sends its allowed fields to an agent.
+# Needs the lanes `code` and `triage` in airlock.yml, and a jira-poll driver there with
+# `commands: ["/triage"]` and `labels` among its allowed fields, as it is by default.
+#
+# For Jira, `.payload` is the NormalizedEvent, which has already passed the privacy gate.
+
+params:
+  lane_labels: ["agent:code"]
+
+rules:
+  # First, so that a trusted person's label that was held still reaches its lane on release.
+  - id: promote
+    expr: |
+      .source == "jira" and .actor.trusted
+      and .subject.action == "labeled"
+      and (.subject.label | IN($params.lane_labels[]?))
+    action: { queue: code }
+
+  - id: triage
+    expr: .source == "jira" and .actor.trusted and .subject.command == "/triage"
+    action: { queue: triage }
+
+  # Anything else that a reviewer releases from quarantine.
+  - id: released
+    expr: .release != null
+    action: { queue: triage }
+
+  # The rest of what trusted people do asks nothing of an agent.
+  - id: no-request
+    expr: .actor.trusted
+    action: { drop: true }
+
+default_action: { quarantine: true }

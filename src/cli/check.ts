@@ -1,0 +1,64 @@
+import type { Command } from "commander";
+import { describeConfig } from "../config/describe.ts";
+import { CONFIG_FILES, formatProblem } from "../config/load-config.ts";
+import type { Files } from "../config/load-config.ts";
+import { count } from "../intake/review-report.ts";
+import { review } from "../intake/review.ts";
+import type { Review } from "../intake/review.ts";
+import { createSandbox } from "../sandbox/sandbox.ts";
+import { readConfigFolder } from "./shared/config-folder.ts";
+import { print, printJson } from "./shared/terminal.ts";
+
+export function define(command: Command): void {
+  command
+    .argument("<dir>", "the folder with airlock.yml, trust.yml, rules.yml and tests/")
+    .option(
+      "--owner <login>",
+      "the account that will use it, to refuse another owner's repos as the server does",
+    )
+    .option("--json", "print one JSON object")
+    .addHelpText(
+      "after",
+      "\nEach problem is a line FILE:LINE: message.\n\nExample:\n  airlock check my-config",
+    )
+    .action(check);
+}
+
+async function check(folder: string, { owner, json }: { owner?: string; json?: boolean }): Promise<void> {
+  const files = readConfigFolder(folder);
+  const sandbox = createSandbox();
+  const result = await review(
+    { previous: null, files, owner, samples: [] },
+    { vet: sandbox.vet, evaluate: sandbox.evaluator("offline") },
+  ).finally(() => sandbox.close());
+
+  const { problems, cases, candidate } = result;
+  const warnings = [...missing(files), ...result.warnings];
+  if (problems.length > 0) process.exitCode = 1;
+  if (json) {
+    const [trust, params] = [candidate?.trust ?? null, candidate?.routing.params ?? null];
+    printJson({ ok: problems.length === 0, problems, warnings, cases, trust, params });
+    return;
+  }
+  for (const problem of problems) print(formatProblem(problem));
+  for (const warning of warnings)
+    print(formatProblem({ ...warning, message: `warning: ${warning.message}` }));
+  print(conclude(result));
+}
+
+function missing(files: Files) {
+  const message = "this file is missing, so its defaults apply and nothing is routed";
+  return CONFIG_FILES.filter((file) => files[file] === undefined).map((file) => ({ file, line: 1, message }));
+}
+
+function conclude({ config, problems, cases }: Review): string {
+  if (!config) return `Not valid: ${count(problems.length, "problem")}.`;
+  const { trust, params } = describeConfig(config);
+  const indent = (lines: string[]) => lines.map((line) => `  ${line}`);
+  const sizes = [
+    count(Object.keys(config.settings.lanes).length, "lane"),
+    count(config.routing.rules.length, "rule"),
+    `${count(cases.passed, "case")} passed`,
+  ];
+  return ["Trust", ...indent(trust), "Params", ...indent(params), `Valid: ${sizes.join(", ")}.`].join("\n");
+}

@@ -1,0 +1,76 @@
+import { entry } from "../gate/names.ts";
+import type { Config, SourceTrust, Trust } from "../gate/types/config.ts";
+import { sourceTypes } from "./cross-check.ts";
+import type { Loaded } from "./load-config.ts";
+import { quote } from "./problem.ts";
+import type { Problem } from "./problem.ts";
+import { sourceTrustSchema } from "./schemas/trust.ts";
+
+// A candidate config beside the one in force.
+
+const LISTS = ["logins", "ids", "teams", "contributors", "roles"] as const;
+
+/** Leaving a key out never clears it: that takes `params: {}` or an empty list. */
+export function findOmissions(previous: Config, { settings, trust, routing }: Loaded["written"]): Problem[] {
+  const problems: Problem[] = [];
+  if (routing.parses && Object.keys(previous.routing.params).length > 0 && !routing.has(["params"])) {
+    const message =
+      "params is omitted, but the config in force has some: keep them, or clear them with params: {}";
+    problems.push({ file: routing.name, line: routing.line(["params"]), message });
+  }
+  const sources = sourceTypes(settings);
+  for (const [source, { trusted_actors: actors }] of Object.entries(previous.trust)) {
+    const path = [source, "trusted_actors"];
+    const held = actors.allow_all || LISTS.some((list) => actors[list].length > 0);
+    if (!held || !trust.parses || !sources.has(source) || trust.has(path)) continue;
+    const empty = { cairn: "actor_ids", jira: "account_ids" }[String(sources.get(source))] ?? "logins";
+    const message = `${path.join(".")} is omitted, but the config in force trusts someone: keep it, or clear it with trusted_actors: { ${empty}: [] }`;
+    problems.push({ file: trust.name, line: trust.line(path), message });
+  }
+  return problems;
+}
+
+/** Each way in which `after` lets through what `before` does not, on its line of trust.yml. */
+export function findWidenings(before: Trust, after: Trust, { trust: file }: Loaded["written"]): Problem[] {
+  const nobody = sourceTrustSchema.parse({});
+  return Object.keys({ ...before, ...after }).flatMap((source) =>
+    [...widenings(entry(before, source) ?? nobody, entry(after, source) ?? nobody)].map(([path, what]) => ({
+      file: file.name,
+      line: file.line([source, ...path]),
+      message: `trust widens on ${source}: ${what}`,
+    })),
+  );
+}
+
+function* widenings(before: SourceTrust, after: SourceTrust): Generator<[path: string[], what: string]> {
+  for (const list of ["blocked", "ignored"] as const) {
+    const freed = added(
+      [...after[list].logins, ...after[list].ids],
+      [...before[list].logins, ...before[list].ids],
+    );
+    if (freed) yield [[list], `no longer ${list}: ${freed}`];
+  }
+  const [old, now] = [before.trusted_actors, after.trusted_actors];
+  const at = (key: string) => ["trusted_actors", key];
+  if (old.allow_all) return;
+  if (now.allow_all) yield [at("allow_all"), "allow_all appears, so everyone is trusted"];
+  for (const list of LISTS) {
+    const names = added(list === "contributors" ? [...old.logins, ...old[list]] : old[list], now[list]);
+    if (names) yield [at(list), `${list} gains ${names}`];
+  }
+  if (now.match !== old.match && now.match !== "both" && !now.allow_all) {
+    yield [at("match"), `match goes from ${old.match} to ${now.match}`];
+  }
+  if (now.bots_may_promote && !old.bots_may_promote) {
+    yield [at("bots_may_promote"), "listed bots may now take an outsider's text to a lane"];
+  }
+}
+
+/** The names that only `after` has, in words; empty if there is none. */
+function added(before: string[], after: string[]): string {
+  const known = new Set(before);
+  const names = after.filter((name) => !known.has(name));
+  return (
+    names.slice(0, 20).map(quote).join(", ") + (names.length > 20 ? ` and ${names.length - 20} more` : "")
+  );
+}

@@ -1,0 +1,66 @@
+import { unknown } from "../config/problem.ts";
+import { Malformed } from "../gate/errors.ts";
+import { entry } from "../gate/names.ts";
+import type { Config } from "../gate/types/config.ts";
+import type { Decision } from "../gate/types/decision.ts";
+import type { Delivery, SourceType } from "../gate/types/delivery.ts";
+import { parseBody, readDelivery } from "../sources/read-delivery.ts";
+
+// Deciding with no store and no effect: for `airlock route`, users' cases and dry runs.
+
+/** Enough to share a sandbox call, and few enough that live deliveries get their turn in between. */
+const BATCH = 32;
+
+/** A decision in four words. It holds no outside text. */
+export interface Outcome {
+  disposition: Decision["disposition"];
+  reason: string | null;
+  rule: string | null;
+  /** Only where it is routed. */
+  lane: string | null;
+}
+
+export function outcomeOf(decision: Decision): Outcome {
+  const { disposition, rule } = decision;
+  return decision.disposition === "routed"
+    ? { disposition, reason: null, rule, lane: decision.lane }
+    : { disposition, reason: decision.reason, rule, lane: null };
+}
+
+/** Such as `routed to code by rule promote`. */
+export function describeOutcome({ disposition, reason, rule, lane }: Outcome): string {
+  const why = reason && reason !== "rule_action" && reason !== "rule_fault" ? ` (${reason})` : "";
+  const by = rule
+    ? ` ${disposition === "faulted" ? "in" : "by"} rule ${rule}`
+    : why
+      ? ""
+      : " by default_action";
+  return `${disposition}${lane ? ` to ${lane}` : ""}${why}${by}`;
+}
+
+/** Throws `Malformed` if the config has no such source. */
+export function sourceType({ settings }: Config, source: string): SourceType {
+  const drivers = settings.poll.input_drivers.map(({ name }) => name);
+  const type =
+    source === "github" ? source : drivers.includes(source) ? "jira" : entry(settings.sources, source)?.type;
+  if (type) return type;
+  throw new Malformed(unknown("source", source, ["github", ...Object.keys(settings.sources), ...drivers]));
+}
+
+/** Reads a saved body as if it had been verified. Throws `Malformed` if it does not fit its source and event. */
+export function readSaved(
+  config: Config,
+  saved: { source: string; kind: string; body: Buffer; now: number },
+): Delivery {
+  const type = sourceType(config, saved.source);
+  if (type === "jira") throw new Malformed("a Jira driver has no webhook bodies: try `airlock jira preview`");
+  return readDelivery({ ...saved, type, id: "", headers: {}, payload: parseBody(saved.body) });
+}
+
+/** Each item with its result, in order. */
+export async function* inBatches<T, R>(items: T[], work: (item: T) => Promise<R>): AsyncGenerator<[T, R]> {
+  for (let from = 0; from < items.length; from += BATCH) {
+    const batch = items.slice(from, from + BATCH);
+    yield* await Promise.all(batch.map(async (item): Promise<[T, R]> => [item, await work(item)]));
+  }
+}

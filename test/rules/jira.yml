@@ -1,0 +1,5 @@
+cases:
+  - name: a GitHub label is not a Jira label
+    sender: ada
+    label: agent:code
+    expect: { disposition: dropped }
