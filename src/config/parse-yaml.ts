@@ -55,7 +55,7 @@ export function parseYaml(saved: string): Parsed {
   const error = document.errors.find(
     ({ code, pos }) => !(code === "BAD_SCALAR_START" && text[pos[0]] === "@"),
   );
-  const oddSpace = /^[ -]*[\u00a0\u3000]|^ *[\w-]+:[\u00a0\u3000]/m.exec(text);
+  const oddSpace = /^[ -]*[\u00a0\u3000]|^ *(?:- +)?[\w-]+:[\u00a0\u3000]/m.exec(text);
   if (oddSpace) {
     return refuse(
       lineAt(oddSpace.index),
@@ -78,6 +78,7 @@ export function parseYaml(saved: string): Parsed {
 }
 
 function explainSyntax(error: YAMLError, line: string): string {
+  if (line.startsWith("```")) return "this Markdown fence was copied with the YAML: remove it";
   if (/[\w-]\[bot\](?!["'])/.test(line)) {
     return 'inside [ ] or { }, a login that ends in [bot] needs quotes: write "dependabot[bot]"';
   }

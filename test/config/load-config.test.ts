@@ -82,6 +82,8 @@ test.each(
     ["trust.yml", actors("logins: [“ada”]"), 3, "curly quotes"],
     ["trust.yml", actors("actor_ids: [a]"), 3, "does not fit a github source"],
     ["trust.yml", actors("teams: [other/core]"), 3, "another owner"],
+    ["trust.yml", "```yaml\ngithub: {}\n```", 1, "Markdown fence"],
+    ["rules.yml", "rules:\n  - id:\u00a0a", 2, "no-break"],
     ["trust.yml", "gihub: {}", 1, 'did you mean "github"'],
     ["trust.yml", "github:\n\tblocked: {}", 2, "tabs"],
     ["trust.yml", "a: 1\n---\nb: 2", 2, "second YAML document"],
