@@ -16,8 +16,11 @@ const SHARES = {
 };
 /** Past this many writes in a minute, routine ones are a second apart. */
 const BURST = 30;
-/** Past this many routine writes about one issue in an hour, they are minutes apart. */
-const ONE_ISSUE = { burst: 20, gap: 3 * MINUTE };
+/**
+ * Past `burst` writes about one issue in an hour, routine ones are minutes apart. Past `urgent`, all are
+ * routine: an update that a verdict made urgent also posts whatever an outsider keeps adding.
+ */
+const ONE_ISSUE = { burst: 20, gap: 3 * MINUTE, urgent: 45 };
 /** Our clock reads a write before GitHub's does. */
 const SLACK = 2 * SECOND;
 const LABELS = "labels";
@@ -59,8 +62,10 @@ export async function budgetedClient(
 }
 
 /** The earliest time at which this share may write about this topic. */
-export async function freeAt(scope: Scope, share: Share, about: string, now: number): Promise<number> {
+export async function freeAt(scope: Scope, asked: Share, about: string, now: number): Promise<number> {
   const writes = await writesSince(scope, now - HOUR - SLACK);
+  const same = about === LABELS ? [] : writes.filter((write) => write.about === about);
+  const share = asked === "verdict" && same.length >= ONE_ISSUE.urgent ? "routine" : asked;
   const after = (list: { at: number }[], back: number, wait: number) =>
     (list.at(-back)?.at ?? -Infinity) + wait;
   const times = [
@@ -69,7 +74,6 @@ export async function freeAt(scope: Scope, share: Share, about: string, now: num
   ];
   if (share === "routine") {
     times.push(Math.min(after(writes, BURST, MINUTE), after(writes, 1, SECOND)));
-    const same = about === LABELS ? [] : writes.filter((write) => write.about === about);
     times.push(Math.min(after(same, ONE_ISSUE.burst, HOUR), after(same, 1, ONE_ISSUE.gap)));
   }
   return Math.max(0, ...times);

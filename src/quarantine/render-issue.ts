@@ -97,7 +97,7 @@ ${login && "- `airlock:block` also proposes to block the account.\n"}- To look t
 
 /** Offers only the verdicts that can work on these items. */
 function nextSteps(held: Item[]): string {
-  const lane = held.findLast((item) => item.lane)?.lane;
+  const lane = held.findLast(({ reason }) => reason !== "untrusted_actor" && reason !== "rule_action")?.lane;
   const steps = [
     `**What to do: add one label**\n`,
     `- \`airlock:release\` sends it through the rules, and ${code(`airlock:release:${lane ?? "LANE"}`)} straight to that lane.`,

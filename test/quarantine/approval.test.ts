@@ -151,6 +151,21 @@ describe("the second look", () => {
     expect(desk.text(thread)).toContain("Waiting.");
   });
 
+  test("holds a waiting order again once its lane is removed", async () => {
+    await world.configure({
+      ...BASE,
+      lanes: ['old: { type: http, url: "RECEIVER/triage", secret: TRIAGE }'],
+    });
+    const thread = await desk.hold();
+    world.receiver.status = 503;
+    await desk.give(thread, "airlock:release:old");
+    await world.configure(BASE);
+    world.receiver.status = 200;
+    await world.advance(SETTLED);
+    expect(desk.orders(thread)).toEqual([]);
+    expect(desk.text(thread)).toContain("Its lane was removed");
+  });
+
   test("does not send a comment whose author was blocked while the order waited", async () => {
     const thread = await desk.act(world.ada.openIssue(WIDGETS));
     await world.github.as("grace").comment(thread, "From a stolen account.");

@@ -65,6 +65,20 @@ describe("one outsider", () => {
     expect(open(threads)).toHaveLength(7);
   });
 
+  test("cannot ride on a verdict to use up the reserve", async () => {
+    const before = desk.writes();
+    const thread = await desk.hold({}, "chatty");
+    const clear = world.github.fail({ method: "PATCH", path: `${DESK}/issues` });
+    await desk.say(thread, `/discard ${desk.items(thread)[0]}`);
+    for (let n = 0; n < 60; n++)
+      await world.github.as("chatty").comment(thread, `${n} ${"x".repeat(40_000)}`);
+    clear();
+    for (let minute = 0; minute < 2; minute++) await world.advance(SETTLED);
+    expect(desk.writes() - before).toBeLessThan(50);
+    await desk.act(world.ada.close(thread));
+    expect(await heldBy("chatty")).toBe(0);
+  });
+
   test("whose issues failed to open and were resolved meanwhile holds up no one", async () => {
     const clear = world.github.fail({ method: "POST", path: `${DESK}/issues` });
     for (let n = 0; n < 10; n++) await desk.act(world.ada.close(await desk.hold({}, `unlucky${n}`)));
