@@ -34,7 +34,8 @@ export interface Parts {
 
 /** The one place that builds clients and joins things. */
 export async function wire(env: Record<string, string | undefined>, parts: Parts = {}) {
-  const { now = Date.now, logTo = pino.destination(2), githubTimeout = 10 * SECOND } = parts;
+  // On a full disk, pino's own destination would hang the process.
+  const { now = Date.now, logTo = process.stderr.on("error", () => {}), githubTimeout = 10 * SECOND } = parts;
   const operator = readOperator(env);
   const log = pino({ level: operator.logLevel, base: undefined }, logTo);
   const request = {
