@@ -7,6 +7,8 @@ import { fold } from "../gate/names.ts";
 
 type Environment = Record<string, string | undefined>;
 
+const LOG_LEVEL = /^(trace|debug|info|warn|error|fatal|silent)$/i;
+
 export function secretVariable(owner: string, name: string): string {
   return `AIRLOCK_SECRET__${owner}__${name}`.toUpperCase().replaceAll("-", "_");
 }
@@ -30,11 +32,14 @@ export function readKey(env: Environment): string | undefined {
 }
 
 export function readApiUrl(env: Environment): string {
-  return env.GHE_HOST ? `${env.GHE_PROTOCOL || "https"}://${env.GHE_HOST}/api/v3` : "https://api.github.com";
+  const host = shaped(env, "GHE_HOST", /^[^\s/]+$/, "a host name alone, such as github.example.com");
+  return host ? `${env.GHE_PROTOCOL || "https"}://${host}/api/v3` : "https://api.github.com";
 }
 
 export function readConfigRepo(env: Environment): string {
-  return fold(env.AIRLOCK_CONFIG_REPO || "airlock-config");
+  return fold(
+    shaped(env, "AIRLOCK_CONFIG_REPO", /^[\w.-]+$/, "a repo's name, without its owner") ?? "airlock-config",
+  );
 }
 
 export function readPrivateHosts(env: Environment): string[] {
@@ -65,18 +70,22 @@ export function readOperator(env: Environment) {
     ...readCredentials(env),
     key: readKey(env) ?? "",
     host: env.HOST || "localhost",
-    port: number(env, "PORT", 3000),
-    logLevel: env.LOG_LEVEL || "info",
+    port: Number(shaped(env, "PORT", /^\d{1,5}$/, "a port number") ?? 3000),
+    logLevel: fold(
+      shaped(env, "LOG_LEVEL", LOG_LEVEL, "trace, debug, info, warn, error, fatal or silent") ?? "info",
+    ),
     apiUrl: readApiUrl(env),
-    proxyUrl: env.WEBHOOK_PROXY_URL,
+    proxyUrl: shaped(env, "WEBHOOK_PROXY_URL", /^https?:\/\/\S+$/, "an address that starts with https://"),
     databaseUrl: env.DATABASE_URL || "sqlite:./data/airlock.db",
-    owners: list(env.AIRLOCK_OWNERS),
+    owners: readOwners(env),
     configRepo: readConfigRepo(env),
     privateHosts: readPrivateHosts(env),
     metricsToken: env.AIRLOCK_METRICS_TOKEN,
-    maxRetentionDays: number(env, "AIRLOCK_MAX_RETENTION_DAYS", Infinity),
-    maxStoredBytes: number(env, "AIRLOCK_MAX_STORED_MB", 10_240) * 2 ** 20,
-    journalDays: number(env, "AIRLOCK_JOURNAL_DAYS", 90),
+    maxRetentionDays: days(env, "AIRLOCK_MAX_RETENTION_DAYS", Infinity),
+    maxStoredBytes:
+      Number(shaped(env, "AIRLOCK_MAX_STORED_MB", /^\d+(\.\d+)?$/, "a number of megabytes") ?? 10_240) *
+      2 ** 20,
+    journalDays: days(env, "AIRLOCK_JOURNAL_DAYS", 90),
   };
 }
 
@@ -104,8 +113,23 @@ function list(value = ""): string[] {
     .filter(Boolean);
 }
 
-function number(env: Environment, name: string, preset: number): number {
-  const value = env[name] ? Number(env[name]) : preset;
-  if (!(value >= 0)) throw new Failure(`${name} must be a number, zero or more`);
-  return value;
+function readOwners(env: Environment): string[] {
+  const owners = [...new Set(list(env.AIRLOCK_OWNERS))];
+  if (new Set(owners.map((owner) => secretVariable(owner, ""))).size < owners.length)
+    throw new Failure(
+      'two names in AIRLOCK_OWNERS differ only in "-" and "_", and would share their secrets',
+    );
+  return owners;
+}
+
+/** Zero is refused: whoever means "no limit" by it would have everything deleted. */
+function days(env: Environment, name: string, preset: number): number {
+  return Number(shaped(env, name, /^[1-9]\d{0,4}$/, "a whole number of days, from 1 to 99999") ?? preset);
+}
+
+/** Undefined where the variable is unset or empty. */
+function shaped(env: Environment, name: string, shape: RegExp, what: string): string | undefined {
+  const value = env[name]?.trim();
+  if (value && !shape.test(value)) throw new Failure(`${name} must be ${what}`);
+  return value || undefined;
 }

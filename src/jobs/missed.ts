@@ -1,6 +1,8 @@
 import { HOUR, isoTime, MINUTE } from "../gate/time.ts";
 import { findRepo } from "../github/client.ts";
 import { labelNames } from "../github/markers.ts";
+import { refreshConfig } from "../intake/adopt.ts";
+import type { Gesture } from "../intake/effects.ts";
 import { gestureOf, noteGesture } from "../intake/steer.ts";
 import { verdictOfLabel } from "../quarantine/verdicts.ts";
 import { issuesNumbered } from "../store/issues.ts";
@@ -23,6 +25,7 @@ export const missed: Handler<"missed"> = async (run, tenant) => {
   const last = await lookedAt.read(scope);
   const which =
     last === undefined ? { state: "open" as const } : { state: "all" as const, since: isoTime(last - HOUR) };
+  const gestures: Gesture[] = [];
   for (const issue of await client.paginate("GET /repos/{owner}/{repo}/issues", { ...name, ...which })) {
     const signs = [
       ...labelNames(issue).filter(verdictOfLabel),
@@ -49,9 +52,14 @@ export const missed: Handler<"missed"> = async (run, tenant) => {
         bot: event.actor.type === "Bot",
       };
       const gesture = gestureOf({ number: issue.number, sender, at: Date.parse(event.created_at) }, how);
-      if (gesture) await store.write(tenant.name, (tx) => noteGesture(run, tx, gesture, "", now()));
+      if (gesture) gestures.push(gesture);
     }
   }
-  await store.write(tenant.name, (tx) => lookedAt.write(tx, started));
+  // The webhook that ended their trust may have gone missing too.
+  if (gestures.length > 0) await refreshConfig(run, tenant.name);
+  await store.write(tenant.name, async (tx) => {
+    for (const gesture of gestures) await noteGesture(run, tx, gesture, "", now());
+    await lookedAt.write(tx, started);
+  });
   return started + EVERY;
 };

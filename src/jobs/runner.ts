@@ -4,7 +4,16 @@ import { describeError, Failure, Later } from "../gate/errors.ts";
 import { MINUTE, SECOND } from "../gate/time.ts";
 import { widthOf } from "../intake/effects.ts";
 import type { Services } from "../intake/services.ts";
-import { dueQueues, type Ending, finish, type Job, lease, renew } from "../store/jobs.ts";
+import {
+  countFailed,
+  dueQueues,
+  type Ending,
+  finish,
+  type Job,
+  lease,
+  renew,
+  retryNow,
+} from "../store/jobs.ts";
 import type { Transaction } from "../store/scope.ts";
 import { INSTANCE } from "../store/store.ts";
 
@@ -13,6 +22,7 @@ const LEASE = 7 * SECOND;
 const HEARTBEAT = 2 * SECOND;
 const LOOK_EVERY = 500;
 const LONGEST_BACKOFF = 5 * MINUTE;
+const BETWEEN_PROBES = 30 * SECOND;
 
 export type Execute = (job: Job, keepLease: (tx: Transaction) => Promise<void>) => Promise<number | void>;
 
@@ -97,8 +107,22 @@ export function createRunner({ store, tenants, now, log }: Services, execute: Ex
       (error: unknown) => endingOf(job, error),
     );
     // If this fails too, the lease runs out and the job runs again.
-    await store.write(job.tenant, (tx) => finish(tx, job, ending, now())).catch(complain);
+    await store
+      .write(job.tenant, async (tx) => finish(tx, job, await pace(tx, queue, job, ending), now()))
+      .catch(complain);
     queue.running.delete(job.key);
+  }
+
+  /**
+   * Each try on a GitHub lane spends the limits that all the tenant's work shares. So a failing lane's orders
+   * take turns, and when one gets through, the rest follow at once.
+   */
+  async function pace(tx: Transaction, { name }: Queue, job: Job, ending: Ending): Promise<Ending> {
+    if (!name.startsWith("lane:")) return ending;
+    if ("error" in ending)
+      return { ...ending, wait: ending.wait + BETWEEN_PROBES * (await countFailed(tx, name)) };
+    if (!("wait" in ending) && job.attempts > 1) await retryNow(tx, now(), name);
+    return ending;
   }
 
   function endingOf({ tenant, kind, attempts }: Job, cause: unknown): Ending {
@@ -122,21 +146,35 @@ export function createRunner({ store, tenants, now, log }: Services, execute: Ex
     for (const queue of await dueBy(now())) void fill(queue);
   }
 
-  function beat(): void {
-    for (const { tenant, running } of queues.values()) {
-      if (running.size > 0)
-        store.write(tenant, (tx) => renew(tx, owner, [...running], now() + LEASE)).catch(complain);
-    }
+  function beat(): Promise<unknown> {
+    const busy = [...queues.values()].filter(({ running }) => running.size > 0);
+    return Promise.all(
+      busy.map(({ tenant, running }) =>
+        store.write(tenant, (tx) => renew(tx, owner, [...running], now() + LEASE)),
+      ),
+    );
+  }
+
+  /** A round that waits for the database is not joined by the next. */
+  function every(ms: number, round: () => Promise<unknown>): NodeJS.Timeout {
+    let pending: Promise<unknown> | undefined;
+    const timer = setInterval(() => {
+      pending ??= round()
+        .catch(complain)
+        .finally(() => (pending = undefined));
+    }, ms);
+    timers.push(timer);
+    return timer;
   }
 
   const isBusy = () => [...queues.values()].some(({ running, leasing }) => leasing || running.size > 0);
 
-  timers.push(setInterval(beat, HEARTBEAT).unref());
+  every(HEARTBEAT, beat).unref();
   return {
     start(which: (queue: string) => boolean = () => true): void {
       wanted = which;
       store.events.on("work", wake);
-      timers.push(setInterval(() => void look().catch(complain), LOOK_EVERY));
+      every(LOOK_EVERY, look);
       look().catch(complain);
     },
 

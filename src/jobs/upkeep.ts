@@ -54,7 +54,9 @@ export const prune: Handler<"prune"> = async (run, tenant) => {
   const write = <R>(step: (tx: Transaction) => Promise<R>) => store.write(tenant.name, step);
   const textsBefore = now - retention(run, tenant);
 
-  const stale = () => staleItems(store.read(tenant.name), textsBefore);
+  // Edits supersede items without anyone's verdict, so at the bound resolved items give up their text early.
+  const full = tenant.storedBytes > operator.maxStoredBytes;
+  const stale = () => staleItems(store.read(tenant.name), full ? now : textsBefore);
   for (let items = await stale(); items.length > 0; items = await stale())
     await write((tx) => eraseItems(tx, items));
   // The latest samples stay for config reviews, but no longer than held text would.

@@ -3,8 +3,10 @@ import { Counter, Gauge, Registry } from "prom-client";
 import type { Meter, Services } from "../intake/services.ts";
 import { readStatus } from "../intake/status.ts";
 import { writesLeft } from "../jobs/budget.ts";
+import { caughtUp } from "../jobs/catch-up.ts";
 import { sameSecret } from "../sources/signature.ts";
 import { countHeld } from "../store/items.ts";
+import { INSTANCE } from "../store/store.ts";
 import { bearerOf, Refusal } from "./front.ts";
 
 // Every label is one of our own words, an owner that the operator listed, or a name in that owner's config.
@@ -58,7 +60,11 @@ async function readGauges(services: Services): Promise<Registry> {
     "The end of the last good poll; 0 before the first.",
     "driver",
   );
-  const stored = gauge("stored_bytes", "The size of the stored webhook bodies.");
+  const interval = gauge("poll_interval_seconds", "How often the driver is meant to poll.", "driver");
+  const stored = gauge("stored_bytes", "The size of the stored webhook bodies and item texts.");
+  const bound = gauge("stored_bytes_limit", "The size past which outsiders' deliveries are refused.");
+  const caught = gauge("last_catch_up_timestamp_seconds", "The last good catch-up; 0 before the first.");
+  caught.set(((await caughtUp.read(services.store.read(INSTANCE)))?.last ?? 0) / 1000);
 
   const now = services.now();
   const age = (since: number) => Math.max(0, (now - since) / 1000);
@@ -79,12 +85,15 @@ async function readGauges(services: Services): Promise<Registry> {
       if (last_poll !== undefined)
         polled.set({ tenant, driver: source }, last_poll ? Date.parse(last_poll) / 1000 : 0);
     }
+    for (const { name: driver, interval_seconds } of each.config.settings.poll.input_drivers)
+      interval.set({ tenant, driver }, interval_seconds);
     failing.set(
       { tenant },
       status.jobs.reduce((sum, { stuck }) => sum + stuck, 0),
     );
     budget.set({ tenant }, await writesLeft(scope, now));
     stored.set({ tenant }, each.storedBytes);
+    bound.set({ tenant }, services.operator.maxStoredBytes);
   }
   return registry;
 }
