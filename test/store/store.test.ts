@@ -97,9 +97,9 @@ test("processes that start together on a new database each read, then write, and
 });
 
 test("commits wait for the disk", async () => {
-  const { writer, close } = await openDatabase(stores.url);
-  const { rows } = await sql.raw(POSTGRES ? "show synchronous_commit" : "pragma synchronous").execute(writer);
-  await close();
+  const { transact, close } = await openDatabase(stores.url);
+  const setting = sql.raw(POSTGRES ? "show synchronous_commit" : "select * from pragma_synchronous");
+  const { rows } = await transact([], ({ db }) => setting.execute(db)).finally(close);
   expect(rows).toEqual([POSTGRES ? { synchronous_commit: "on" } : { synchronous: 2 }]);
 });
 
