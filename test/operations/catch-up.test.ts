@@ -155,3 +155,15 @@ test("a new database replays nothing that the last one dealt with", async () => 
   await world.advance(2 * MINUTE);
   expect(world.orders()).toHaveLength(1);
 });
+
+test("what got 401 while the webhook secret was being rotated comes again", async () => {
+  const world = await startWorld({
+    files: ROUTE_ALL,
+    env: { WEBHOOK_SECRET: "the old one", AIRLOCK_KEY: "key" },
+  });
+  expect((await world.ada.openIssue(WIDGETS, { body: "Mine." })).status).toBe(401);
+  await world.stop();
+  world.env.WEBHOOK_SECRET = world.github.env.WEBHOOK_SECRET;
+  await world.start();
+  expect(world.orders()).toHaveLength(1);
+});

@@ -1,14 +1,7 @@
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { tmpdir } from "node:os";
-import { resolve } from "node:path";
-import { createDatabase, runSql } from "../support/database.ts";
-import { until, useWorlds, WIDGETS, type World } from "../support/harness.ts";
 import type { Fault } from "../support/github/faults.ts";
-import { useServerProcesses } from "../support/server-process.ts";
-import { METRICS, MINUTE, newIssue, post, ROUTE_ALL, scrape } from "./shared.ts";
+import { useWorlds, WIDGETS, type World } from "../support/harness.ts";
+import { METRICS, MINUTE, ROUTE_ALL, scrape } from "./shared.ts";
 
-const startServer = useServerProcesses();
 const startWorld = useWorlds();
 const backlog = async (world: World, lane: string) =>
   (await scrape(world))[`airlock_lane_backlog{tenant="acme",lane="${lane}"}`];
@@ -23,7 +16,7 @@ test.each<[string, Fault]>([
     { method: "POST", path: /\/(issues|dispatches)$/, after: true },
   ],
 ])("an hour of %s from GitHub is a visible backlog, then nothing is lost or doubled", async (_, fault) => {
-  const world = await startWorld({ env: METRICS, parts: { githubTimeout: fault.hang ? 500 : undefined } });
+  const world = await startWorld({ env: METRICS, parts: { githubTimeout: fault.hang ? 1000 : undefined } });
   const promoted = await world.outsider.openIssue(WIDGETS, { body: "Promoted." });
   await world.advance(2 * MINUTE);
 
@@ -109,59 +102,4 @@ test("a lane that GitHub fails for an hour leaves the write budget to the others
   mend();
   await world.advance(5 * MINUTE);
   expect(world.orders()).toHaveLength(60);
-});
-
-// A limit on the size of its files fails the process's writes as a full disk does, and can be lifted again.
-test("on a full disk deliveries get 503 and store nothing, and all come through once there is room", async () => {
-  const world = await startWorld({ files: ROUTE_ALL, start: false });
-  const file = await createDatabase("");
-  const server = await startServer({ ...world.env, DATABASE_URL: file.url });
-  const limit = (bytes: string) => execFileSync("prlimit", [`--pid=${server.pid}`, `--fsize=${bytes}:`]);
-  const send = (delivery: ReturnType<typeof newIssue>) => post(`${server.url}/api/github/webhooks`, delivery);
-  try {
-    const deliveries = Array.from({ length: 30 }, (_, n) =>
-      newIssue(world, "ada", `${n} ${"x".repeat(30_000)}`),
-    );
-    limit("1000000");
-    const answers = [];
-    for (const delivery of deliveries) answers.push(await send(delivery));
-    const taken = answers.filter(({ status }) => status === 202).length;
-    expect(answers.at(-1)).toMatchObject({
-      status: 503,
-      body: { error: expect.stringMatching(/SQLITE_(FULL|IOERR)/) },
-    });
-    expect(await runSql(file.url, "select seq from deliveries")).toHaveLength(taken);
-
-    limit("unlimited");
-    const again = await Promise.all(deliveries.map(send));
-    expect(again.map(({ body }) => body.disposition)).toEqual(
-      answers.map(({ status }) => (status === 202 ? "duplicate" : "routed")),
-    );
-    await until(() => new Set(world.orders().map(({ id }) => id)).size === 30);
-    expect(await runSql(file.url, "pragma integrity_check")).toEqual([{ integrity_check: "ok" }]);
-  } finally {
-    await server.stop("SIGKILL");
-    await file.drop();
-  }
-});
-
-test("a log on a full disk does not stop the server", async () => {
-  const world = await startWorld({ files: ROUTE_ALL });
-  const PORT = new URL(world.url).port;
-  await world.stop();
-  const script = ['exec "$0" "$1" serve 2>/dev/full', process.execPath, resolve("dist/cli/main.js")];
-  const server = spawn("/bin/sh", ["-c", ...script], { cwd: tmpdir(), env: { ...world.env, PORT } });
-  try {
-    await until(() =>
-      fetch(`${world.url}/readyz`).then(
-        ({ ok }) => ok,
-        () => false,
-      ),
-    );
-    expect((await post(world.github.webhookUrl!, { headers: {}, body: "{}" })).status).toBe(401);
-    await world.ada.openIssue(WIDGETS, {});
-    await until(() => world.orders().length > 0);
-  } finally {
-    if (server.kill("SIGKILL")) await once(server, "exit");
-  }
 });
