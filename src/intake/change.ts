@@ -1,6 +1,7 @@
 import { Failure } from "../gate/errors.ts";
 import type { Resolution } from "../gate/types/history.ts";
-import { type Claim, claim } from "../store/claims.ts";
+import { type Claim, takeClaims } from "../store/claims.ts";
+import { Overtaken } from "../store/engine.ts";
 import { insertItems, type NewItem, resolveItems } from "../store/items.ts";
 import { enqueue, type NewJob } from "../store/jobs.ts";
 import { type Entry, insertDeliveries } from "../store/journal.ts";
@@ -26,9 +27,6 @@ export interface Change {
   jobs: NewJob[];
   steps: ((tx: Transaction) => Promise<void>)[];
 }
-
-/** Someone else got to a thread, a claim or an item between our reading and our writing. */
-class Overtaken extends Error {}
 
 /**
  * Reads the threads, lets `plan` decide with no transaction open, and commits only if nothing that it relied
@@ -74,7 +72,8 @@ export async function settle(tx: Transaction, ids: string[], resolution: Resolut
 
 async function commit(tx: Transaction, change: Change, threads: Thread[]): Promise<void> {
   const { now } = change;
-  if (!(await claim(tx, change.claims, now)) || !(await saveThreads(tx, threads, now))) throw new Overtaken();
+  await takeClaims(tx, change.claims, now);
+  await saveThreads(tx, threads, now);
   await insertDeliveries(tx, change.entries, now);
   await insertItems(tx, change.items, now);
   for (const { ids, resolution } of change.resolutions) {

@@ -1,4 +1,4 @@
-import type { Scope, Transaction } from "./scope.ts";
+import { replacing, type Scope, type Transaction } from "./scope.ts";
 
 export const FOR_EVER = Number.MAX_SAFE_INTEGER;
 
@@ -7,19 +7,31 @@ export interface Claim {
   until: number;
 }
 
+const IF_LAPSED = `${replacing(["key"], ["at", "until"])} where claims.until <= excluded.at`;
+
+/** Takes keys that were found free. If one no longer is, the transaction fails as `Overtaken`. */
+export function takeClaims(tx: Transaction, claims: Claim[], now: number): Promise<void> {
+  return tx.insert(
+    "claims",
+    claims.map(({ key, until }) => ({ key, at: now, until })),
+    IF_LAPSED,
+    true,
+  );
+}
+
 /** Takes each key that is free or has lapsed, and tells whether it got them all. */
 export async function claim(tx: Transaction, claims: Claim[], now: number): Promise<boolean> {
-  if (claims.length === 0) return true;
-  const { numInsertedOrUpdatedRows } = await tx
-    .insert("claims", claims)
-    .onConflict((conflict) =>
-      conflict
-        .columns(["tenant", "key"])
-        .doUpdateSet((row) => ({ until: row.ref("excluded.until") }))
-        .where("claims.until", "<=", now),
-    )
-    .executeTakeFirstOrThrow();
-  return Number(numInsertedOrUpdatedRows) === claims.length;
+  const taken = await findClaimed(
+    tx,
+    claims.map(({ key }) => key),
+    now,
+  );
+  await takeClaims(
+    tx,
+    claims.filter(({ key }) => !taken.has(key)),
+    now,
+  );
+  return taken.size === 0;
 }
 
 export async function findClaimed(scope: Scope, keys: string[], now: number): Promise<Set<string>> {

@@ -1,5 +1,5 @@
 import type { Selectable, Updateable } from "kysely";
-import type { NewRow, Scope, Transaction } from "./scope.ts";
+import { type NewRow, type Scope, SKIP_KNOWN, type Transaction } from "./scope.ts";
 import type { Tables } from "./tables.ts";
 
 // The issues that Airlock keeps on GitHub. A quarantine issue's key is its thread.
@@ -7,10 +7,7 @@ import type { Tables } from "./tables.ts";
 export type IssueRow = Selectable<Tables["issues"]>;
 
 export async function addIssue(tx: Transaction, row: NewRow<"issues">): Promise<void> {
-  await tx
-    .insert("issues", [row])
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  await tx.insert("issues", [row], SKIP_KNOWN);
 }
 
 export async function updateIssue(
@@ -72,7 +69,7 @@ export function writesSince(scope: Scope, since: number) {
 }
 
 export async function addWrite(tx: Transaction, about: string, at: number): Promise<void> {
-  await tx.insert("writes", [{ at, about }]).execute();
+  await tx.insert("writes", [{ at, about }]);
 }
 
 export async function dropWrite(tx: Transaction, about: string, at: number): Promise<void> {

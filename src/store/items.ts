@@ -4,7 +4,7 @@ import { fold } from "../gate/names.ts";
 import type { HoldReason } from "../gate/types/decision.ts";
 import type { Item, Resolution } from "../gate/types/history.ts";
 import { chunks } from "./batched.ts";
-import type { Scope, Transaction } from "./scope.ts";
+import { SKIP_KNOWN, type Scope, type Transaction } from "./scope.ts";
 import type { Tables } from "./tables.ts";
 
 export interface NewItem {
@@ -49,32 +49,30 @@ export interface ItemFilter {
 const HELD = sql<boolean>`state = 'held'`;
 
 export async function insertItems(tx: Transaction, items: NewItem[], now: number): Promise<void> {
-  for (const chunk of chunks(items, 500)) {
-    const rows = chunk.map(({ item, waiting, page = null }) => {
-      const { id, reason, version, lane, part, at, cause } = summarise(item);
-      const { thread, fingerprint, source, subject } = item.facts;
-      const about = { thread, fingerprint, source, subject: subject.key, author: item.actor.author };
-      return {
-        id,
-        reason,
-        version,
-        lane,
-        part,
-        cause,
-        ...about,
-        text_at: at,
-        at: now,
-        state: "held" as const,
-        waiting,
-        page,
-        data: JSON.stringify(item),
-      };
-    });
-    await tx
-      .insert("items", rows)
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
-  }
+  const rows = items.map(({ item, waiting, page = null }) => {
+    const { id, reason, version, lane, part, at: text_at, cause } = summarise(item);
+    const { thread, fingerprint, source, subject } = item.facts;
+    return {
+      id,
+      reason,
+      version,
+      lane,
+      part,
+      cause,
+      thread,
+      fingerprint,
+      source,
+      subject: subject.key,
+      author: item.actor.author,
+      text_at,
+      at: now,
+      state: "held" as const,
+      waiting,
+      page,
+      data: JSON.stringify(item),
+    };
+  });
+  await tx.insert("items", rows, SKIP_KNOWN);
 }
 
 /** Compare-and-set: resolves those that are still held, and returns them. */

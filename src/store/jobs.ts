@@ -28,6 +28,14 @@ export interface Job<P = unknown> {
 /** How a run ended. With `error` it failed; with `wait` it could not start; with `next` it is a timer. */
 export type Ending = { next?: number } | { wait: number } | { wait: number; error: string };
 
+const ASK_AGAIN = `on conflict (tenant, key) do update set
+  rank = case when excluded.rank < jobs.rank then excluded.rank else jobs.rank end,
+  run_at = case when jobs.owner is not null or jobs.run_at <= excluded.run_at then jobs.run_at
+    when jobs.not_before > excluded.run_at and excluded.rank >= jobs.rank then jobs.not_before
+    else excluded.run_at end,
+  again_at = case when jobs.owner is null then null
+    when jobs.again_at < excluded.run_at then jobs.again_at else excluded.run_at end`;
+
 export async function enqueue(tx: Transaction, jobs: NewJob[], now: number): Promise<void> {
   const rows = new Map<string, ReturnType<typeof toRow>>();
   for (const row of jobs.map((job) => toRow(job, now))) {
@@ -39,20 +47,7 @@ export async function enqueue(tx: Transaction, jobs: NewJob[], now: number): Pro
     });
     tx.woken.set(row.queue, Math.min(row.run_at, tx.woken.get(row.queue) ?? Infinity));
   }
-  if (rows.size === 0) return;
-  await tx
-    .insert("jobs", [...rows.values()])
-    .onConflict((conflict) =>
-      conflict.columns(["tenant", "key"]).doUpdateSet({
-        rank: sql`case when excluded.rank < jobs.rank then excluded.rank else jobs.rank end`,
-        run_at: sql`case when jobs.owner is not null or jobs.run_at <= excluded.run_at then jobs.run_at
-          when jobs.not_before > excluded.run_at and excluded.rank >= jobs.rank then jobs.not_before
-          else excluded.run_at end`,
-        again_at: sql`case when jobs.owner is null then null
-          when jobs.again_at < excluded.run_at then jobs.again_at else excluded.run_at end`,
-      }),
-    )
-    .execute();
+  await tx.insert("jobs", [...rows.values()], ASK_AGAIN);
 }
 
 function toRow({ kind, key, queue, payload = null, urgent, delay = 0 }: NewJob, now: number) {
@@ -117,6 +112,7 @@ export async function lease(
 
 /** Tells whether `owner` still holds all these jobs. */
 export async function renew(tx: Transaction, owner: string, keys: string[], until: number): Promise<boolean> {
+  if (keys.length === 0) return true;
   const query = tx.update("jobs").set({ run_at: until }).where("key", "in", keys).where("owner", "=", owner);
   return Number((await query.executeTakeFirstOrThrow()).numUpdatedRows) === keys.length;
 }
@@ -137,17 +133,16 @@ export async function finish(tx: Transaction, job: Job, ending: Ending, now: num
       .execute();
   } else {
     const { next } = ending;
-    if (next === undefined) {
-      const done = tx
-        .delete("jobs")
-        .where("key", "=", job.key)
-        .where("owner", "=", job.owner)
-        .where("again_at", "is", null);
-      if ((await done.executeTakeFirstOrThrow()).numDeletedRows > 0) return;
-    }
+    // Unless it was asked for again, this leaves nothing for the update below.
+    const done = tx
+      .delete("jobs")
+      .where("key", "=", job.key)
+      .where("owner", "=", job.owner)
+      .where("again_at", "is", null);
+    if (next === undefined) await tx.send(done);
     const at = next ?? Number.MAX_SAFE_INTEGER;
     const run_at = sql<number>`case when again_at < ${at} then again_at else ${at} end`;
-    await release.set({ run_at, not_before: 0, attempts: 0, error: null, created_at: now }).execute();
+    await tx.send(release.set({ run_at, not_before: 0, attempts: 0, error: null, created_at: now }));
   }
 }
 
@@ -168,6 +163,12 @@ export function backlog(scope: Scope) {
     .execute();
 }
 
+/** How many of the queue's jobs wait for another try. */
+export async function countFailed(scope: Scope, queue: string): Promise<number> {
+  const query = scope.select("jobs").select(({ fn }) => fn.count<number>("error").as("count"));
+  return (await query.where("queue", "=", queue).where("owner", "is", null).executeTakeFirstOrThrow()).count;
+}
+
 export async function jobError(scope: Scope, key: string): Promise<string | null> {
   return (
     (await scope.select("jobs").select("error").where("key", "=", key).executeTakeFirst())?.error ?? null
@@ -175,11 +176,12 @@ export async function jobError(scope: Scope, key: string): Promise<string | null
 }
 
 /** Ends every backoff and wait, because what they were waiting on may just have been mended. */
-export async function retryNow(tx: Transaction, now: number): Promise<void> {
+export async function retryNow(tx: Transaction, now: number, queue?: string): Promise<void> {
   await tx
     .update("jobs")
     .set({ run_at: now, not_before: 0 })
     .where("not_before", ">", now)
+    .$if(queue !== undefined, (query) => query.where("queue", "=", queue ?? ""))
     .where("owner", "is", null)
     .execute();
 }

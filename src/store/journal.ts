@@ -2,7 +2,6 @@ import { sql } from "kysely";
 import { factsOf } from "../gate/holds.ts";
 import type { Actor, Decision, Trace } from "../gate/types/decision.ts";
 import type { Delivery, Facts } from "../gate/types/delivery.ts";
-import { chunks } from "./batched.ts";
 import type { Scope, Transaction } from "./scope.ts";
 
 /** What became of a delivery, without its text. */
@@ -46,13 +45,9 @@ export async function insertDeliveries(tx: Transaction, entries: Entry[], now: n
     size: body?.length ?? 0,
     body,
   }));
-  for (const chunk of chunks(rows, 500)) await tx.insert("deliveries", chunk).execute();
+  await tx.insert("deliveries", rows);
   const bytes = rows.reduce((sum, { size }) => sum + size, 0);
-  if (bytes > 0)
-    await tx
-      .update("tenants")
-      .set({ stored_bytes: sql`stored_bytes + ${bytes}` })
-      .execute();
+  if (bytes > 0) await tx.send(tx.update("tenants").set({ stored_bytes: sql`stored_bytes + ${bytes}` }));
 }
 
 export async function findBody(scope: Scope, { thread, fingerprint }: Facts): Promise<StoredBody | null> {

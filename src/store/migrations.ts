@@ -1,7 +1,7 @@
 import { type Kysely, type Migration, Migrator, sql } from "kysely";
 import { Failure } from "../gate/errors.ts";
 
-export type Flavour = "sqlite" | "postgres";
+type Flavour = "sqlite" | "postgres";
 
 const SPELLING = {
   sqlite: { serial: "integer primary key", bytes: "blob", clustered: "without rowid" },
@@ -16,7 +16,7 @@ function statements(flavour: Flavour): Record<string, string[]> {
       `create table tenants (tenant text primary key, account_id text, installation_id bigint not null,
         revision integer not null default 0, stored_bytes bigint not null default 0, removed_at bigint)`,
       `create table notes (tenant text not null, key text not null, value text not null, primary key (tenant, key))`,
-      `create table claims (tenant text not null, key text not null, until bigint not null,
+      `create table claims (tenant text not null, key text not null, at bigint not null, until bigint not null,
         primary key (tenant, key)) ${clustered}`,
 
       `create table deliveries (seq ${serial}, tenant text not null, at bigint not null, source text not null,
@@ -75,22 +75,12 @@ export async function migrate<T>(db: Kysely<T>, flavour: Flavour): Promise<void>
       },
     };
   }
-  const run = (on: Kysely<T>) =>
-    new Migrator({ db: on, provider: { getMigrations: async () => migrations } }).migrateToLatest();
-  const { error } = flavour === "postgres" ? await run(db) : await atomically(db, run);
+  const { error } = await new Migrator({
+    db,
+    provider: { getMigrations: async () => migrations },
+  }).migrateToLatest();
   if (error instanceof Error && error.message.includes("corrupted migrations")) {
     throw new Failure("the database was written by a newer Airlock: upgrade, or restore a backup");
   }
   if (error) throw error;
-}
-
-/** Kysely puts no transaction around SQLite's migrations, and a crash in one would leave half a schema. */
-async function atomically<T, R extends { error?: unknown }>(
-  db: Kysely<T>,
-  run: (db: Kysely<T>) => Promise<R>,
-) {
-  await sql`begin immediate`.execute(db);
-  const result = await run(db);
-  await sql.raw(result.error ? "rollback" : "commit").execute(db);
-  return result;
 }

@@ -1,4 +1,4 @@
-import type { Scope, Transaction } from "./scope.ts";
+import { replacing, type Scope, type Transaction } from "./scope.ts";
 
 /** A small named value, such as a cursor, typed by whoever declares it. */
 export interface Note<T> {
@@ -18,11 +18,7 @@ export function note<T>(key: string): Note<T> {
         await tx.delete("notes").where("key", "=", key).execute();
         return;
       }
-      const row = { key, value: JSON.stringify(value) };
-      await tx
-        .insert("notes", [row])
-        .onConflict((conflict) => conflict.columns(["tenant", "key"]).doUpdateSet({ value: row.value }))
-        .execute();
+      await tx.insert("notes", [{ key, value: JSON.stringify(value) }], replacing(["key"], ["value"]));
     },
   };
 }

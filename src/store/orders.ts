@@ -1,6 +1,6 @@
 import type { Actor, WorkOrder } from "../gate/types/decision.ts";
 import type { Account, Facts } from "../gate/types/delivery.ts";
-import type { Scope, Transaction } from "./scope.ts";
+import { SKIP_KNOWN, type Scope, type Transaction } from "./scope.ts";
 import type { Tables } from "./tables.ts";
 
 export type OrderState = Tables["orders"]["state"];
@@ -34,7 +34,6 @@ interface OrderRecord extends Pick<
 }
 
 export async function insertOrders(tx: Transaction, parcels: Parcel[], now: number): Promise<void> {
-  if (parcels.length === 0) return;
   const rows = parcels.map((parcel) => ({
     id: parcel.order.id,
     thread: parcel.origins[0].facts.thread,
@@ -44,10 +43,7 @@ export async function insertOrders(tx: Transaction, parcels: Parcel[], now: numb
     record: toRecord(parcel.order),
     data: JSON.stringify(parcel),
   }));
-  await tx
-    .insert("orders", rows)
-    .onConflict((conflict) => conflict.doNothing())
-    .execute();
+  await tx.insert("orders", rows, SKIP_KNOWN);
 }
 
 /** Null once the order has been sent or stopped. */
@@ -65,12 +61,13 @@ export async function moveOrder(
 ): Promise<void> {
   const done =
     state === "sent" || state === "stopped" ? { done_at: now, data: null, record: toRecord(order) } : {};
-  await tx
-    .update("orders")
-    .set({ state, ...done })
-    .where("id", "=", order.id)
-    .where("done_at", "is", null)
-    .execute();
+  await tx.send(
+    tx
+      .update("orders")
+      .set({ state, ...done })
+      .where("id", "=", order.id)
+      .where("done_at", "is", null),
+  );
 }
 
 export async function listOrders(scope: Scope, which: { thread: string } | { after: number; limit: number }) {

@@ -138,8 +138,12 @@ export async function dropLapsed(tx: Transaction, now: number, writesBefore: num
 }
 
 export async function recountBytes(tx: Transaction): Promise<void> {
-  const total = tx.select("deliveries").select(sql<number>`coalesce(sum(size), 0)`.as("total"));
-  await tx.update("tenants").set({ stored_bytes: total }).execute();
+  const bodies = tx.select("deliveries").select(sql<number>`coalesce(sum(size), 0)`.as("total"));
+  const texts = tx.select("items").select(sql<number>`coalesce(sum(octet_length(data)), 0)`.as("total"));
+  await tx
+    .update("tenants")
+    .set({ stored_bytes: sql`${bodies} + ${texts}` })
+    .execute();
 }
 
 function withoutText(state: string): string {

@@ -1,4 +1,5 @@
 import {
+  type Compilable,
   type DeleteQueryBuilder,
   type DeleteResult,
   type Insertable,
@@ -8,6 +9,7 @@ import {
   type UpdateQueryBuilder,
   type UpdateResult,
 } from "kysely";
+import type { Session } from "./engine.ts";
 import type { Tables } from "./tables.ts";
 
 export type Table = keyof Tables;
@@ -41,15 +43,37 @@ export class Scope {
     const query = this.#db.deleteFrom(table) as unknown as DeleteQueryBuilder<Tables, T, DeleteResult>;
     return query.where(TENANT, "=", this.tenant);
   }
-
-  insert<T extends Table>(table: T, rows: NewRow<T>[]) {
-    const values = rows.map((row) => ({ tenant: this.tenant, ...row }) as unknown as Insertable<Tables[T]>);
-    return this.#db.insertInto(table).values(values);
-  }
 }
 
 /** A scope inside a transaction. */
 export class Transaction extends Scope {
   /** The queues that were given work, to be woken once it is committed. */
   readonly woken = new Map<string, number>();
+  readonly #session: Session;
+
+  constructor(session: Session, tenant: string) {
+    super(session.db, tenant);
+    this.#session = session;
+  }
+
+  /** All rows have the keys of the first. With `strict`, one that the clause skips fails the transaction. */
+  async insert<T extends Table>(table: T, rows: NewRow<T>[], clause = "", strict = false): Promise<void> {
+    if (!rows[0]) return;
+    const keys = Object.keys(rows[0]) as (keyof NewRow<T> & string)[];
+    const values = rows.map((row) => [this.tenant, ...keys.map((key) => row[key])]);
+    await this.#session.insert({ table, columns: ["tenant", ...keys], rows: values, clause, strict });
+  }
+
+  /** Runs a query whose result is not needed, without waiting for the database where that saves time. */
+  async send(query: Compilable): Promise<void> {
+    await this.#session.send(query.compile());
+  }
+}
+
+export const SKIP_KNOWN = "on conflict do nothing";
+
+/** The clause that makes a row replace these columns of the one with its key. */
+export function replacing(key: string[], columns: string[]): string {
+  const updates = columns.map((column) => `${column} = excluded.${column}`);
+  return `on conflict (${["tenant", ...key].join()}) do update set ${updates.join()}`;
 }

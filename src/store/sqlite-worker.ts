@@ -12,9 +12,16 @@ export interface Setup {
   answered: Int32Array;
 }
 
-/** Null closes the connection. */
-export type Statement = { sql: string; parameters: readonly unknown[] } | null;
-export type Answer = QueryResult<never> | { code: unknown };
+export interface Statement {
+  sql: string;
+  /** It runs once with each list of parameters. */
+  runs: (readonly unknown[])[];
+  /** Each run must change a row. */
+  strict?: boolean;
+}
+
+/** The result of a message's last statement, or why one of them failed. */
+export type Answer = QueryResult<never> | { code: unknown } | { overtaken: true };
 
 const PRAGMAS = [
   "journal_mode = WAL",
@@ -24,31 +31,34 @@ const PRAGMAS = [
   "wal_autocheckpoint = 10000",
   "journal_size_limit = 67108864",
 ];
-/** Counting commits rather than pages keeps checkpoints short when traffic is light, and rare when it is heavy. */
-const COMMITS_A_CHECKPOINT = 48;
 
 const { path, port, answered } = workerData as Setup;
 let file: SqliteDatabase | undefined;
-let commits = 0;
 
-port.on("message", (statement: Statement) => {
-  if (!statement) {
+port.on("message", (statements: Statement[] | null) => {
+  if (!statements) {
     file?.close();
     return port.close();
   }
-  port.postMessage(run(statement));
+  port.postMessage(run(statements));
   Atomics.store(answered, 0, 1);
   Atomics.notify(answered, 0);
-  if (statement.sql === "commit" && ++commits % COMMITS_A_CHECKPOINT === 0)
-    run({ sql: "pragma wal_checkpoint(passive)", parameters: [] });
 });
 
-function run({ sql, parameters }: NonNullable<Statement>): Answer {
+function run(statements: Statement[]): Answer {
+  let answer: QueryResult<never> = { rows: [] };
   try {
     file ??= openFile(path, PRAGMAS);
-    const statement = file.prepare(sql);
-    if (statement.reader) return { rows: statement.all(parameters) as never[] };
-    return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
+    for (const { sql, runs, strict } of statements) {
+      const statement = file.prepare(sql);
+      for (const parameters of runs) {
+        answer = statement.reader
+          ? { rows: statement.all(parameters) as never[] }
+          : { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
+        if (strict && !answer.numAffectedRows) return { overtaken: true };
+      }
+    }
+    return answer;
   } catch (error) {
     return { code: (error as { code?: unknown }).code };
   }

@@ -15,16 +15,16 @@ interface Write {
 }
 
 export async function openStore(url: string) {
-  const { reader, writer, lock, close } = await openDatabase(url);
+  const { reader, transact, close } = await openDatabase(url);
   const events = new EventEmitter<{ work: [tenant: string, queue: string, at: number] }>();
 
   async function commit(writes: Write[]): Promise<unknown[]> {
     const scopes: Transaction[] = [];
-    const results = await writer.transaction().execute(async (trx) => {
-      await lock?.(trx, writes.map(({ tenant }) => tenant));
+    const tenants = writes.map(({ tenant }) => tenant);
+    const results = await transact(tenants, async (session) => {
       const values = [];
       for (const { tenant, run } of writes) {
-        const tx = new Transaction(trx, tenant);
+        const tx = new Transaction(session, tenant);
         scopes.push(tx);
         values.push(await run(tx));
       }

@@ -15,7 +15,7 @@ export interface Tables {
     removed_at: number | null;
   };
   notes: { tenant: string; key: string; value: string };
-  claims: { tenant: string; key: string; until: number };
+  claims: { tenant: string; key: string; at: number; until: number };
   deliveries: {
     seq: Generated<number>;
     tenant: string;

@@ -1,21 +1,23 @@
-import type { Selectable } from "kysely";
-import type { Scope, Table, Transaction } from "./scope.ts";
+import { type Selectable, sql } from "kysely";
+import { replacing, type Scope, type Table, type Transaction } from "./scope.ts";
 import type { Tables } from "./tables.ts";
 
 export type TenantRow = Selectable<Tables["tenants"]>;
 
+/** Each table, with a column by which to take a bite of it. */
 const TENANT_TABLES = {
-  jobs: true,
-  notes: true,
-  claims: true,
-  deliveries: true,
-  threads: true,
-  comments: true,
-  items: true,
-  orders: true,
-  issues: true,
-  writes: true,
-} satisfies Record<Exclude<Table, "tenants">, true>;
+  jobs: "key",
+  notes: "key",
+  items: "seq",
+  orders: "seq",
+  issues: "key",
+  comments: "thread",
+  threads: "thread",
+  deliveries: "seq",
+  claims: "key",
+  writes: "at",
+} satisfies { [T in Exclude<Table, "tenants">]: keyof Tables[T] };
+const BITE = 1000;
 
 export function findTenant(scope: Scope): Promise<TenantRow | undefined> {
   return scope.select("tenants").selectAll().executeTakeFirst();
@@ -27,10 +29,7 @@ export async function saveInstallation(
   accountId: string | null,
 ): Promise<void> {
   const values = { installation_id: installationId, account_id: accountId, removed_at: null };
-  await tx
-    .insert("tenants", [values])
-    .onConflict((conflict) => conflict.column("tenant").doUpdateSet(values))
-    .execute();
+  await tx.insert("tenants", [values], replacing([], Object.keys(values)));
 }
 
 /** Compare-and-set. */
@@ -46,11 +45,22 @@ export async function markRemoved(tx: Transaction, at: number): Promise<void> {
   await tx.update("tenants").set({ removed_at: at }).execute();
 }
 
-/** Deletes all that the tenant stored. Its name and ids stay, so that a late delivery cannot bring it back. */
-export async function purgeTenant(tx: Transaction): Promise<void> {
-  for (const table of Object.keys(TENANT_TABLES) as Table[]) await tx.delete(table).execute();
+/**
+ * Deletes some of what a removed tenant stored, and tells whether there may be more. One transaction for all
+ * of it would stop every other tenant. Its name and ids stay, so that a late delivery cannot bring it back.
+ */
+export async function purgeTenant(tx: Transaction): Promise<boolean> {
+  // The owner may have installed the App again.
+  if ((await findTenant(tx))?.removed_at === null) return false;
   await tx
     .update("tenants")
     .set((row) => ({ stored_bytes: 0, revision: row("revision", "+", 1) }))
     .execute();
+  for (const [table, name] of Object.entries(TENANT_TABLES) as [Table, string][]) {
+    const column = sql.ref(name);
+    const some = tx.select(table).select(column.as("id")).limit(BITE);
+    const deleted = await tx.delete(table).where(column, "in", some).executeTakeFirstOrThrow();
+    if (deleted.numDeletedRows >= BITE) return true;
+  }
+  return false;
 }

@@ -1,8 +1,7 @@
 import { sql } from "kysely";
 import { noHistory } from "../gate/history.ts";
 import type { History, Seen } from "../gate/types/history.ts";
-import { chunks } from "./batched.ts";
-import type { Scope, Transaction } from "./scope.ts";
+import { replacing, type Scope, type Transaction } from "./scope.ts";
 
 /** A thread as it was read, to be changed in memory and written back only if no one else has. */
 export interface Thread extends History {
@@ -74,28 +73,15 @@ async function loadDetails(scope: Scope, wanted: Wanted[], threads: Map<string, 
   }
 }
 
-/** Tells whether every thread was still at the version that was read. */
-export async function saveThreads(tx: Transaction, threads: Thread[], now: number): Promise<boolean> {
-  if (threads.length === 0) return true;
+const IF_UNMOVED = `${replacing(["thread"], ["version", "subject", "at", "state"])} where threads.version = excluded.version - 1`;
+
+/** Unless every thread is still at the version that was read, the transaction fails as `Overtaken`. */
+export async function saveThreads(tx: Transaction, threads: Thread[], now: number): Promise<void> {
   const rows = threads.map(({ key, subject, version, parts, orders }) => {
     const state: State = { head: parts.get("head"), orders };
     return { thread: key, version: version + 1, subject, at: now, state: JSON.stringify(state) };
   });
-  const { numInsertedOrUpdatedRows } = await tx
-    .insert("threads", rows)
-    .onConflict((conflict) =>
-      conflict
-        .columns(["tenant", "thread"])
-        .doUpdateSet({
-          version: sql`excluded.version`,
-          subject: sql`excluded.subject`,
-          at: sql`excluded.at`,
-          state: sql`excluded.state`,
-        })
-        .where(sql<boolean>`threads.version = excluded.version - 1`),
-    )
-    .executeTakeFirstOrThrow();
-  if (Number(numInsertedOrUpdatedRows) !== rows.length) return false;
+  await tx.insert("threads", rows, IF_UNMOVED, true);
 
   const comments = threads.flatMap(({ key, parts, changed }) =>
     [...changed].flatMap((part) => {
@@ -105,17 +91,7 @@ export async function saveThreads(tx: Transaction, threads: Thread[], now: numbe
         : { thread: key, part, passed: seen.passed ? 1 : 0, state: JSON.stringify(seen) };
     }),
   );
-  for (const chunk of chunks(comments, 500)) {
-    await tx
-      .insert("comments", chunk)
-      .onConflict((conflict) =>
-        conflict
-          .columns(["tenant", "thread", "part"])
-          .doUpdateSet({ passed: sql`excluded.passed`, state: sql`excluded.state` }),
-      )
-      .execute();
-  }
-  return true;
+  await tx.insert("comments", comments, replacing(["thread", "part"], ["passed", "state"]));
 }
 
 /** `subjects` are folded subject keys. */

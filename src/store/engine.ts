@@ -1,0 +1,43 @@
+import type { CompiledQuery, Kysely } from "kysely";
+import type { Tables } from "./tables.ts";
+
+// What the store needs of a database. All that differs between SQLite and PostgreSQL is behind this.
+
+/** Someone else got to a row between our reading and our writing. */
+export class Overtaken extends Error {}
+
+export interface Insert {
+  table: string;
+  columns: string[];
+  rows: unknown[][];
+  /** Such as `on conflict do nothing`. */
+  clause: string;
+  /** The transaction fails as `Overtaken` unless every row is written. */
+  strict: boolean;
+}
+
+/** An open transaction. An `insert` or a `send` may take effect, or fail, as late as its next query or its end. */
+export interface Session {
+  db: Kysely<Tables>;
+  insert: (insert: Insert) => Promise<void>;
+  send: (query: CompiledQuery) => Promise<unknown>;
+}
+
+export interface Engine {
+  reader: Kysely<Tables>;
+  /** One at a time. Other processes' transactions for these tenants wait until it ends. */
+  transact: <R>(tenants: string[], run: (session: Session) => Promise<R>) => Promise<R>;
+  migrate: () => Promise<void>;
+  close: () => Promise<void>;
+}
+
+/** Built by hand, because a query builder spends more time on a row than the database does. */
+export function insertText(
+  { table, columns, clause }: Insert,
+  rows: number,
+  mark: (n: number) => string,
+): string {
+  const tuple = (row: number) =>
+    `(${columns.map((_, column) => mark(row * columns.length + column + 1)).join()})`;
+  return `insert into ${table} (${columns.join()}) values ${Array.from({ length: rows }, (_, row) => tuple(row)).join()} ${clause}`;
+}

@@ -1,0 +1,64 @@
+import { Socket } from "node:net";
+import { CompiledQuery, Kysely, PostgresDialect, sql } from "kysely";
+import { Pool, TypeOverrides, types } from "pg";
+import { chunks } from "./batched.ts";
+import { type Engine, type Insert, insertText, Overtaken } from "./engine.ts";
+import { migrate } from "./migrations.ts";
+import type { Tables } from "./tables.ts";
+
+/** After this long, the other end of a PostgreSQL connection is given up for dead. */
+const SILENCE_MS = 20_000;
+
+export function postgres(connectionString: string): Engine {
+  const numbers = new TypeOverrides();
+  numbers.setTypeParser(types.builtins.INT8, Number);
+  numbers.setTypeParser(types.builtins.NUMERIC, Number);
+  const pool = new Pool({
+    connectionString,
+    types: numbers,
+    connectionTimeoutMillis: 5000,
+    // pg's own `query_timeout` would put the connection back in the pool, with half a transaction open.
+    stream() {
+      const socket = new Socket();
+      return socket.setTimeout(SILENCE_MS, () => socket.destroy());
+    },
+  });
+  // A lost connection fails the query that needs it, and the pool makes a new one. Unheard, it would end the process.
+  pool.on("error", () => {});
+  pool.on("connect", (client) => client.on("error", () => {}));
+  // A replica that vanishes in mid-transaction must not keep its locks.
+  const limit = CompiledQuery.raw(`set idle_in_transaction_session_timeout = ${SILENCE_MS / 2}`);
+  const dialect = new PostgresDialect({
+    pool,
+    onCreateConnection: async (link) => {
+      await link.executeQuery(limit);
+    },
+  });
+  const db = new Kysely<Tables>({ dialect });
+  return {
+    reader: db,
+    transact: (tenants, run) =>
+      db.transaction().execute(async (trx) => {
+        const ids = sql`select distinct hashtext(name) as id from unnest(${tenants}::text[]) as name order by id`;
+        await sql`select pg_advisory_xact_lock(id) from (${ids}) as ids`.execute(trx);
+        return run({
+          db: trx,
+          insert: (insert) => insertRows(trx, insert),
+          send: (query) => trx.executeQuery(query),
+        });
+      }),
+    migrate: () => migrate(db, "postgres"),
+    close: () => db.destroy(),
+  };
+}
+
+async function insertRows(trx: Kysely<Tables>, insert: Insert): Promise<void> {
+  for (const rows of chunks(insert.rows, 500)) {
+    const query = CompiledQuery.raw(
+      insertText(insert, rows.length, (n) => `$${n}`),
+      rows.flat(),
+    );
+    const { numAffectedRows } = await trx.executeQuery(query);
+    if (insert.strict && Number(numAffectedRows) < rows.length) throw new Overtaken();
+  }
+}
