@@ -81,7 +81,7 @@ test("a commit whose answer was lost makes no second order when the delivery com
   const { world, line } = await startBehindLine();
   let stored = false;
   line.loseAnswerTo = (query) => {
-    stored ||= query.includes('insert into "deliveries"');
+    stored ||= /insert into "?deliveries/.test(query);
     if (!stored || !query.includes("commit\0")) return false;
     line.loseAnswerTo = undefined;
     return true;
