@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { Scope, Transaction } from "./scope.ts";
+import { BY_SEQ, type Scope, type Transaction } from "./scope.ts";
 
 // Each step takes a bounded bite, so that intake gets its turn between them.
 const BITE = 1000;
@@ -72,7 +72,7 @@ export async function dropBodies(
   if (rows.length === 0) return undefined;
   const seqs = rows.map(({ seq }) => seq);
   await tx
-    .update("deliveries")
+    .update("deliveries", BY_SEQ)
     .set(NO_BODY)
     .where("seq", "in", seqs)
     .where("seq", "not in", kept)
@@ -92,9 +92,9 @@ export async function dropJournal(tx: Transaction, before: number): Promise<bool
   const items = tx.select("items").select("seq").where("resolved_at", "<", before).limit(BITE);
   const orders = tx.select("orders").select("seq").where("done_at", "<", before).limit(BITE);
   const results = [
-    await tx.delete("deliveries").where("seq", "in", deliveries).executeTakeFirstOrThrow(),
-    await tx.delete("items").where("seq", "in", items).executeTakeFirstOrThrow(),
-    await tx.delete("orders").where("seq", "in", orders).executeTakeFirstOrThrow(),
+    await tx.delete("deliveries", BY_SEQ).where("seq", "in", deliveries).executeTakeFirstOrThrow(),
+    await tx.delete("items", BY_SEQ).where("seq", "in", items).executeTakeFirstOrThrow(),
+    await tx.delete("orders", BY_SEQ).where("seq", "in", orders).executeTakeFirstOrThrow(),
   ];
   return results.some(({ numDeletedRows }) => numDeletedRows >= BITE);
 }

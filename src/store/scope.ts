@@ -16,6 +16,8 @@ export type Table = keyof Tables;
 export type NewRow<T extends Table> = Omit<Insertable<Tables[T]>, "tenant">;
 
 const TENANT = sql.ref<string>("tenant");
+/** For rows that are named by `seq`: SQLite would rather walk the tenant's whole index than look them up. */
+export const BY_SEQ = sql<string>`tenant || ''`;
 
 /** One tenant's rows. It is the only way to a table, so no query can forget whose data it touches. */
 export class Scope {
@@ -34,14 +36,14 @@ export class Scope {
     return query.where(TENANT, "=", this.tenant);
   }
 
-  update<T extends Table>(table: T) {
+  update<T extends Table>(table: T, tenant: typeof BY_SEQ = TENANT) {
     const query = this.#db.updateTable(table) as unknown as UpdateQueryBuilder<Tables, T, T, UpdateResult>;
-    return query.where(TENANT, "=", this.tenant);
+    return query.where(tenant, "=", this.tenant);
   }
 
-  delete<T extends Table>(table: T) {
+  delete<T extends Table>(table: T, tenant: typeof BY_SEQ = TENANT) {
     const query = this.#db.deleteFrom(table) as unknown as DeleteQueryBuilder<Tables, T, DeleteResult>;
-    return query.where(TENANT, "=", this.tenant);
+    return query.where(tenant, "=", this.tenant);
   }
 }
 
