@@ -26,6 +26,8 @@ export function floodLatency({ rounds, seconds }: { rounds: number; seconds: num
           phase === "flood" ? FLOOD_PER_SECOND * seconds : 0,
           "outsiders",
         );
+        // Building the load leaves garbage, and collecting it is not what is being timed.
+        await sleep(150);
         const arrivals = new Map<number, () => void>();
         airlock.receiver.onRequest = ({ body }) => arrivals.get(JSON.parse(body).subject.number)!();
         const promote = async ({ number, label }: (typeof labels)[number]) => {

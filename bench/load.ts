@@ -14,7 +14,12 @@ const PROSE =
   "The build fails after the upgrade. Steps: install, run `make test`, and read the log. It worked before. ";
 
 /** Signed `issues.opened` deliveries, each a new issue. Outsiders are 200 accounts in turn. */
-export function openings(github: GitHub, count: number, who: "ada" | "outsiders", bodyBytes = 600): Signed[] {
+export function openings(
+  github: GitHub,
+  count: number,
+  who: "ada" | "outsiders",
+  bodyBytes = 2000,
+): Signed[] {
   const threads = github.repo(WIDGETS).threads;
   const prose = PROSE.repeat(Math.ceil(bodyBytes / PROSE.length)).slice(0, bodyBytes);
   return Array.from({ length: count }, () => {

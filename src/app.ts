@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders } from "node:http";
 import type { Probot } from "probot";
 import { sha256 } from "./gate/names.ts";
 import { type Accept, loadConfigured } from "./intake/accept.ts";
+import { createGiveWay } from "./intake/give-way.ts";
 import type { Answer } from "./intake/plan-delivery.ts";
 import type { Services } from "./intake/services.ts";
 import { journal, steer, steerConfigRepo, steerQuarantineRepo } from "./intake/steer.ts";
@@ -25,6 +26,7 @@ export type Receive = (request: Request) => Promise<Answer | null>;
 /** The Probot application. Each event has exactly one handler, so none can commit while another fails. */
 export function createApp(probot: Probot, services: Services, accept: Accept): Receive {
   const { tenants, operator } = services;
+  const giveWay = createGiveWay(services.now);
 
   async function intake({ id, name, headers, body, payload }: Request): Promise<Answer> {
     const delivery = readDelivery({
@@ -46,6 +48,7 @@ export function createApp(probot: Probot, services: Services, accept: Accept): R
     if (delivery.sender?.login === services.bot) return journal(services, tenant, delivery);
     if (sender.repo === tenant.config.settings.quarantine.repo)
       return steerQuarantineRepo(services, tenant, delivery);
+    await giveWay(tenant, delivery);
     return accept(tenant.name, delivery, body);
   }
 
@@ -58,7 +61,7 @@ export function createApp(probot: Probot, services: Services, accept: Accept): R
   }
 
   // Probot hands a handler only the payload, and loses its result. The receipt carries the rest both ways.
-  const receipts = new WeakMap<object, { request: Request; answer?: Promise<Answer> }>();
+  const receipts = new Map<object, { request: Request; answer?: Promise<Answer> }>();
   const handler =
     (handle: (request: Request) => Promise<Answer>) =>
     async ({ payload }: { payload: object }) => {
@@ -71,9 +74,11 @@ export function createApp(probot: Probot, services: Services, accept: Accept): R
   return async (request) => {
     const receipt: { request: Request; answer?: Promise<Answer> } = { request };
     receipts.set(request.payload, receipt);
-    await probot.receive({ id: request.id, name: request.name, payload: request.payload } as Parameters<
-      Probot["receive"]
-    >[0]);
+    await probot
+      .receive({ id: request.id, name: request.name, payload: request.payload } as Parameters<
+        Probot["receive"]
+      >[0])
+      .finally(() => receipts.delete(request.payload));
     return (await receipt.answer) ?? null;
   };
 }

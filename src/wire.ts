@@ -8,7 +8,7 @@ import { SECOND } from "./gate/time.ts";
 import type { Clock } from "./gate/types/ports.ts";
 import { connectGitHub, type GitHub } from "./github/connect.ts";
 import { type Identity, readIdentity } from "./github/identity.ts";
-import { createAccept } from "./intake/accept.ts";
+import { createIntake } from "./intake/accept.ts";
 import type { Services } from "./intake/services.ts";
 import { createTenants } from "./intake/tenants.ts";
 import { readInstallations } from "./jobs/installations.ts";
@@ -62,8 +62,9 @@ export async function wire(env: Record<string, string | undefined>, parts: Parts
     log,
     meter,
   };
-  const accept = createAccept(services);
-  const jobs = createJobs(services, accept);
+  const intake = createIntake(services);
+  const { accept } = intake;
+  const jobs = createJobs(services, intake);
 
   const front = createFront(services);
   const quiet = { debug() {}, info() {}, warn() {}, error() {} };

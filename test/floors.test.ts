@@ -44,7 +44,7 @@ test("imports run downward only, and never between the rooms of floor 1", () => 
 });
 
 test("the gate does no I/O, and reads neither the clock nor the environment", () => {
-  const pure = /^(?:node:crypto$|micromark|mdast-util-|canonicalize$)/;
+  const pure = /^(?:node:crypto$|micromark|canonicalize$)/;
   expect(imports.filter(({ from, to, name }) => floorOf(from) === 0 && !to && !pure.test(name))).toEqual([]);
 
   const impure = /Date\.now|new Date\(\)|performance\.now|Math\.random|\bprocess\.\w|\bfetch\(|setTimeout/;

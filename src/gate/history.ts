@@ -3,6 +3,9 @@ import { type Roster, trustsWriter } from "./trust.ts";
 import type { Edit, Facts, Text, Wording } from "./types/delivery.ts";
 import type { History, Passed, Seen } from "./types/history.ts";
 
+/** A text never changes, and one delivery compares it many times. */
+const hashes = new WeakMap<Wording, string>();
+
 export function noHistory(): History {
   return { parts: new Map(), orders: [], held: [] };
 }
@@ -123,6 +126,8 @@ function differs(seen: Seen, text: Wording): boolean {
   return moved || seen.sha !== hashWords(text);
 }
 
-function hashWords({ title, body }: Wording): string {
-  return sha256(`${title.length} ${title}${body}`).slice(0, 40);
+function hashWords(text: Wording): string {
+  const hash = hashes.get(text) ?? sha256(`${text.title.length} ${text.title}${text.body}`).slice(0, 40);
+  hashes.set(text, hash);
+  return hash;
 }

@@ -18,6 +18,8 @@ const MOST_ROUNDS = 20;
 export interface Change {
   tenant: Tenant;
   now: number;
+  /** An earlier plan was overtaken. */
+  again: boolean;
   thread: (key: string) => Thread;
   claims: Claim[];
   entries: Entry[];
@@ -41,7 +43,7 @@ export async function changeThreads<R>(
   const { store, meter } = services;
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const threads = await loadThreads(store.read(tenant.name), wanted);
-    const change = emptyChange(tenant, services.now(), threads);
+    const change = emptyChange(tenant, services.now(), threads, round > 0);
     const result = await plan(change);
     const changed = [...threads.values()].filter((thread) => thread.changed.size > 0);
     try {
@@ -84,7 +86,7 @@ async function commit(tx: Transaction, change: Change, threads: Thread[]): Promi
   for (const step of change.steps) await step(tx);
 }
 
-function emptyChange(tenant: Tenant, now: number, threads: Map<string, Thread>): Change {
+function emptyChange(tenant: Tenant, now: number, threads: Map<string, Thread>, again: boolean): Change {
   const thread = (key: string): Thread => {
     const found = threads.get(key);
     if (!found) throw new Failure("a thread was changed without being read");
@@ -93,6 +95,7 @@ function emptyChange(tenant: Tenant, now: number, threads: Map<string, Thread>):
   return {
     tenant,
     now,
+    again,
     thread,
     claims: [],
     entries: [],

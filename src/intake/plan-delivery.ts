@@ -30,7 +30,7 @@ export interface Planning {
   change: Change;
   /** The claims that are held, in the store or by this batch. `lookUp` adds those of its keys that are. */
   taken: Set<string>;
-  lookUp: (keys: string[]) => Promise<void>;
+  lookUp: (delivery: Delivery, keys: string[]) => Promise<void>;
 }
 
 /** What tells a delivery from all others. Only intake events have a thread. */
@@ -78,7 +78,11 @@ export async function planDelivery(planning: Planning, { delivery: sent, body }:
 
   const claims =
     decision.disposition === "routed" ? claimsOf(decision.order, delivery, decision.once, change.now) : [];
-  if (claims.length > 0) await planning.lookUp(claims.map(({ key }) => key));
+  if (claims.length > 0)
+    await planning.lookUp(
+      delivery,
+      claims.map(({ key }) => key),
+    );
   if (claims.some(({ key }) => taken.has(key)))
     decision = { ...decision, disposition: "dropped", reason: "repeat" };
   if (

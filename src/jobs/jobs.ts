@@ -1,6 +1,6 @@
 import { describeError } from "../gate/errors.ts";
 import { MINUTE } from "../gate/time.ts";
-import { type Accept, loadConfigured } from "../intake/accept.ts";
+import { type Intake, loadConfigured } from "../intake/accept.ts";
 import { pollJobs, refreshConfig } from "../intake/adopt.ts";
 import { job as newJob, type Kind, tenantTimers } from "../intake/effects.ts";
 import type { Services } from "../intake/services.ts";
@@ -30,7 +30,7 @@ export interface Polled {
   error: string | null;
 }
 
-export function createJobs(services: Services, accept: Accept) {
+export function createJobs(services: Services, { accept, isCrowded }: Intake) {
   const { store, tenants, now } = services;
   const handlers: { [K in TenantKind]: Handler<K> } = {
     admit,
@@ -48,11 +48,15 @@ export function createJobs(services: Services, accept: Accept) {
     refresh: (run, { name }) => refreshConfig(run, name).then(() => now() + MINUTE),
   };
 
-  const runner = createRunner(services, async (job, keepLease) => {
+  const runner = createRunner(services, isCrowded, async (job, keepLease) => {
     if (job.kind === "catchUp") return catchUp(services);
-    if (!(await tenants.find(job.tenant))) return;
+    const tenant = await tenants.find(job.tenant);
+    if (!tenant) return;
     const handler = handlers[job.kind as TenantKind] as Handler<Kind>;
-    return handler({ ...services, job, keepLease } as Run, await loadConfigured(services, job.tenant));
+    return handler(
+      { ...services, job, keepLease } as Run,
+      tenant.saved ? tenant : await loadConfigured(services, job.tenant),
+    );
   });
 
   return {

@@ -39,13 +39,20 @@ interface Queue {
 export type Runner = ReturnType<typeof createRunner>;
 
 /** Each of a tenant's queues has workers of its own, so no tenant and no lane can starve another. */
-export function createRunner({ store, tenants, now, log }: Services, execute: Execute) {
+export function createRunner(
+  { store, tenants, now, log }: Services,
+  isCrowded: (tenant: string) => boolean,
+  execute: Execute,
+) {
   const owner = randomUUID();
   const queues = new Map<string, Queue>();
   const timers: NodeJS.Timeout[] = [];
   let wanted: (queue: string) => boolean = () => false;
   const complain = (error: unknown) =>
     log.warn({ error: describeError(error) }, "cannot reach the job table");
+
+  // GitHub waits ten seconds and never retries, while a stored job can wait. So a crowd at the door goes first.
+  const roomIn = ({ tenant, name, running }: Queue) => (isCrowded(tenant) ? 1 : widthOf(name)) - running.size;
 
   function queueOf(tenant: string, name: string): Queue {
     const queue = queues.get(`${tenant} ${name}`) ?? {
@@ -74,7 +81,7 @@ export function createRunner({ store, tenants, now, log }: Services, execute: Ex
     queue.again = true;
     if (queue.leasing) return;
     queue.leasing = true;
-    while (queue.again && wanted(queue.name) && queue.running.size < widthOf(queue.name)) {
+    while (queue.again && wanted(queue.name) && roomIn(queue) > 0) {
       queue.again = false;
       for (const job of await take(queue).catch((error: unknown) => (complain(error), []))) {
         void run(queue, job, execute).then(() => fill(queue));
@@ -83,14 +90,16 @@ export function createRunner({ store, tenants, now, log }: Services, execute: Ex
     queue.leasing = false;
   }
 
-  function take({ tenant, name, running }: Queue): Promise<Job[]> {
+  function take(queue: Queue): Promise<Job[]> {
+    const { tenant, name, running } = queue;
+    const most = Math.max(0, roomIn(queue));
     return store.write(tenant, (tx) =>
       lease(tx, {
         queue: name,
         owner,
         now: now(),
         until: now() + LEASE,
-        most: widthOf(name) - running.size,
+        most,
         running: [...running],
       }),
     );

@@ -6,10 +6,13 @@ interface Waiter<T, R> {
   reject: (reason: unknown) => void;
 }
 
-/** Calls that arrive together, or while a run is under way, share the next run. Runs never overlap. */
+/**
+ * Calls that arrive together, or while a run is under way, share the next run. That starts when this one ends,
+ * or when it calls `makeWay`.
+ */
 export function batched<T, R>(
   most: number,
-  run: (inputs: T[]) => Promise<PromiseSettledResult<R>[]>,
+  run: (inputs: T[], makeWay: () => void) => Promise<PromiseSettledResult<R>[]>,
 ): (input: T) => Promise<R> {
   const waiting: Waiter<T, R>[] = [];
   let running = false;
@@ -18,19 +21,25 @@ export function batched<T, R>(
     running = true;
     while (waiting.length > 0) {
       await nextTurn();
-      const batch = waiting.splice(0, most);
-      try {
-        const results = await run(batch.map(({ input }) => input));
-        for (const [index, { resolve, reject }] of batch.entries()) {
-          const result = results[index];
-          if (result?.status === "fulfilled") resolve(result.value);
-          else reject(result?.reason);
-        }
-      } catch (error) {
-        for (const { reject } of batch) reject(error);
-      }
+      await new Promise<void>((makeWay) => void answer(waiting.splice(0, most), makeWay).then(makeWay));
     }
     running = false;
+  }
+
+  async function answer(batch: Waiter<T, R>[], makeWay: () => void): Promise<void> {
+    try {
+      const results = await run(
+        batch.map(({ input }) => input),
+        makeWay,
+      );
+      for (const [index, { resolve, reject }] of batch.entries()) {
+        const result = results[index];
+        if (result?.status === "fulfilled") resolve(result.value);
+        else reject(result?.reason);
+      }
+    } catch (error) {
+      for (const { reject } of batch) reject(error);
+    }
   }
 
   return (input) =>

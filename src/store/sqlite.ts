@@ -8,7 +8,7 @@ import { startWriter } from "./sqlite-thread.ts";
 import type { Tables } from "./tables.ts";
 
 /** Counting commits rather than pages keeps checkpoints short when traffic is light, and rare when it is heavy. */
-const COMMITS_A_CHECKPOINT = 48;
+const COMMITS_A_CHECKPOINT = 32;
 
 /** Reads happen on this thread, and writes on another. */
 export function sqlite(path: string): Engine {
