@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
 import { readOperator } from "../config/operator.ts";
 import { readEnvironment } from "./shared/environment.ts";
@@ -13,6 +14,8 @@ export function define(command: Command): void {
       const env = readEnvironment();
       // What is missing is said before the server's libraries are loaded.
       readOperator(env);
+      // With memory to spare, V8 would let the heap grow to four times what is in use.
+      setFlagsFromString("--heap-growing-percent=100");
       const told = Promise.race([once(process, "SIGTERM"), once(process, "SIGINT")]);
       const { wire } = await import("../wire.ts");
       const airlock = await wire(env);

@@ -24,6 +24,11 @@ export function fitOrder(order: WorkOrder, type: Lane["type"]): WorkOrder {
   const fits = (candidate: WorkOrder) => Buffer.byteLength(encode(candidate)) + 64 <= limit;
   if (fits(order)) return sealed(order);
 
+  // A polled event cannot be cut and stay valid, so one that leaves no room for the text stays behind.
+  if (order.event && !fits(cut(order, 1, SHORTEST_CUT / 4))) {
+    return fitOrder({ ...order, event: undefined, content: { ...order.content, truncated: true } }, type);
+  }
+
   const { comments } = order.content;
   const kept = Math.max(
     1,

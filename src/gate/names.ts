@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 
 /** ASCII only: a Unicode fold would turn the Kelvin sign into `k`, and so one login into another. */
 export function fold(name: string): string {
-  return name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+  return /[A-Z]/.test(name) ? name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()) : name;
 }
 
 export function sha256(data: string | Uint8Array): string {

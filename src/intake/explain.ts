@@ -68,7 +68,9 @@ async function findThread(
       ?.key;
   }
   const ticket = /(?:^|\/browse\/)([a-z]\w+-\d+)(?:[?#]|$)/.exec(target)?.[1];
-  const keys = repo ? [`github:${repo}#${number}`, `gitea:${repo}#${number}`] : [target, `jira:${ticket}`];
+  const keys = repo
+    ? [`github:${repo}#${number}`, `gitea:${repo}#${number}`]
+    : [target, ...config.settings.poll.input_drivers.map((driver) => fold(`${driver.name}:${ticket}`))];
   return (await findThreads(scope, keys))[0];
 }
 

@@ -63,8 +63,10 @@ const ENDINGS = new Set(["closed", "locked", "deleted", "transferred"]);
 const WRITINGS = new Set(["created", "submitted", "reviewed"]);
 const PUSHES = new Set(["synchronize", "synchronized"]);
 
+const compiled = z.compile(eventSchema);
+
 export function readForge({ type, source, kind, body, payload, now }: Verified, shape: Shape): Reading {
-  const event = readFields(eventSchema, payload);
+  const event = readFields(compiled, payload);
   const { thread, reply } = pickParts(event, shape);
   const { repository } = event;
   const action = event.action ?? "";

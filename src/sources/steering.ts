@@ -48,13 +48,15 @@ export type Steering =
 
 const id = z.int();
 const account = z.object({ login: z.string().optional(), id: id.optional() });
-const addressSchema = z.object({
-  repository: z
-    .object({ full_name: z.string(), private: z.boolean().nullish(), owner: account.nullish() })
-    .nullish(),
-  organization: account.nullish(),
-  installation: z.object({ id, account: account.nullish() }).nullish(),
-});
+const addressSchema = z.compile(
+  z.object({
+    repository: z
+      .object({ full_name: z.string(), private: z.boolean().nullish(), owner: account.nullish() })
+      .nullish(),
+    organization: account.nullish(),
+    installation: z.object({ id, account: account.nullish() }).nullish(),
+  }),
+);
 const check = z.object({ head_sha: word }).optional();
 const steeringSchema = z.object({
   check_run: check,

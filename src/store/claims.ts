@@ -46,5 +46,5 @@ export async function findClaimed(scope: Scope, keys: string[], now: number): Pr
 }
 
 export async function unclaim(tx: Transaction, keys: string[]): Promise<void> {
-  if (keys.length > 0) await tx.delete("claims").where("key", "in", keys).execute();
+  if (keys.length > 0) await tx.send(tx.delete("claims").where("key", "in", keys));
 }

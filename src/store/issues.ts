@@ -15,7 +15,7 @@ export async function updateIssue(
   key: string,
   values: Updateable<Tables["issues"]>,
 ): Promise<void> {
-  await tx.update("issues").set(values).where("key", "=", key).execute();
+  await tx.send(tx.update("issues").set(values).where("key", "=", key));
 }
 
 export async function findIssues(scope: Scope, keys: string[]): Promise<IssueRow[]> {
@@ -28,21 +28,19 @@ export function issuesNumbered(scope: Scope, number: number): Promise<IssueRow[]
 }
 
 export async function doubtIssue(tx: Transaction, key: string): Promise<void> {
-  await tx
-    .update("issues")
-    .set((row) => ({ doubted: row("doubted", "+", 1) }))
-    .where("key", "=", key)
-    .execute();
+  await tx.send(
+    tx
+      .update("issues")
+      .set((row) => ({ doubted: row("doubted", "+", 1) }))
+      .where("key", "=", key),
+  );
 }
 
 /** A doubt that was raised since the row was read stays. */
 export async function clearDoubt(tx: Transaction, { key, doubted }: IssueRow): Promise<void> {
-  await tx
-    .update("issues")
-    .set({ doubted: 0 })
-    .where("key", "=", key)
-    .where("doubted", "=", doubted)
-    .execute();
+  await tx.send(
+    tx.update("issues").set({ doubted: 0 }).where("key", "=", key).where("doubted", "=", doubted),
+  );
 }
 
 /** The issues that were opened since then, or are about to be. */
@@ -60,7 +58,7 @@ export function openIssues(scope: Scope) {
 }
 
 export async function dropIssue(tx: Transaction, key: string): Promise<void> {
-  await tx.delete("issues").where("key", "=", key).execute();
+  await tx.send(tx.delete("issues").where("key", "=", key));
 }
 
 /** Our writes to GitHub since then, oldest first. */
@@ -73,5 +71,5 @@ export async function addWrite(tx: Transaction, about: string, at: number): Prom
 }
 
 export async function dropWrite(tx: Transaction, about: string, at: number): Promise<void> {
-  await tx.delete("writes").where("at", "=", at).where("about", "=", about).execute();
+  await tx.send(tx.delete("writes").where("at", "=", at).where("about", "=", about));
 }

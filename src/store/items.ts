@@ -174,7 +174,7 @@ export async function placeItems(tx: Transaction, ids: string[], page: string): 
 }
 
 export async function unplaceItems(tx: Transaction, thread: string): Promise<void> {
-  await tx.update("items").set({ page: null }).where("thread", "=", thread).execute();
+  await tx.send(tx.update("items").set({ page: null }).where("thread", "=", thread));
 }
 
 /** Resolved items in the order that they were resolved. */

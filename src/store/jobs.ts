@@ -124,13 +124,17 @@ export async function finish(tx: Transaction, job: Job, ending: Ending, now: num
     .where("owner", "=", job.owner)
     .set({ owner: null, again_at: null });
   if ("error" in ending) {
-    await release.set({ run_at: ending.wait, not_before: ending.wait, error: ending.error }).execute();
+    await tx.send(release.set({ run_at: ending.wait, not_before: ending.wait, error: ending.error }));
   } else if ("wait" in ending) {
     // A job that became urgent while it ran need not wait for what held it up.
     const run_at = sql<number>`case when rank < ${job.urgent ? 0 : 1} then again_at else ${ending.wait} end`;
-    await release
-      .set({ run_at: sql`coalesce(${run_at}, ${now})`, not_before: ending.wait, attempts: job.attempts - 1 })
-      .execute();
+    await tx.send(
+      release.set({
+        run_at: sql`coalesce(${run_at}, ${now})`,
+        not_before: ending.wait,
+        attempts: job.attempts - 1,
+      }),
+    );
   } else {
     const { next } = ending;
     // Unless it was asked for again, this leaves nothing for the update below.
@@ -177,11 +181,12 @@ export async function jobError(scope: Scope, key: string): Promise<string | null
 
 /** Ends every backoff and wait, because what they were waiting on may just have been mended. */
 export async function retryNow(tx: Transaction, now: number, queue?: string): Promise<void> {
-  await tx
-    .update("jobs")
-    .set({ run_at: now, not_before: 0 })
-    .where("not_before", ">", now)
-    .$if(queue !== undefined, (query) => query.where("queue", "=", queue ?? ""))
-    .where("owner", "is", null)
-    .execute();
+  await tx.send(
+    tx
+      .update("jobs")
+      .set({ run_at: now, not_before: 0 })
+      .where("not_before", ">", now)
+      .$if(queue !== undefined, (query) => query.where("queue", "=", queue ?? ""))
+      .where("owner", "is", null),
+  );
 }
