@@ -25,7 +25,7 @@ export function backlog() {
 
     const count = async () => (await airlock.api("status")).body.sources[0].held;
     const items = await count();
-    await airlock.restart({ AIRLOCK_MAX_RETENTION_DAYS: "0" });
+    await airlock.restart({ AIRLOCK_MAX_RETENTION_DAYS: "0.00001" });
     results.expired_per_second = round(
       (items * 1000) /
         (await timed(() =>

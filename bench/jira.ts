@@ -43,7 +43,7 @@ async function poll(count: number, andAfter: boolean) {
     settings: `poll: ${JSON.stringify({ input_drivers: [driver] })}`,
     files: {
       "trust.yml": "jira:\n  trusted_actors: { roles: [Developers] }\n",
-      "rules.yml": "default_action: { queue: triage }\n",
+      "rules.yml": "default_action: { drop: true }\n",
     },
     env: { AIRLOCK_SECRET__ACME__JIRA: site.token, LOG_LEVEL: "info" },
   });
@@ -61,8 +61,8 @@ async function poll(count: number, andAfter: boolean) {
     site.create(by(0), { summary: "canary-secured-0", security: "Staff" });
     let requests = 0;
     const ms = await timed(async () => (requests = await cycle()));
-    if (world.orders().length !== count)
-      throw new Error(`${world.orders().length} of ${count} changes became orders`);
+    const found = (await world.rows("deliveries")).length;
+    if (found !== count) throw new Error(`${found} of ${count} changes were found`);
     return {
       idle,
       requests,

@@ -24,8 +24,8 @@ const program = new Command("npm run bench --")
 const { quick, json } = program.opts();
 
 const HEADLINES = {
-  held: () => held(quick ? { rounds: 3, deliveries: 2500 } : { rounds: 7, deliveries: 8000 }),
-  routed: () => routed(quick ? { rounds: 1, deliveries: 2000 } : { rounds: 5, deliveries: 5000 }),
+  held: () => held(quick ? { rounds: 3, deliveries: 1500 } : { rounds: 5, deliveries: 6000 }),
+  routed: () => routed(quick ? { rounds: 1, deliveries: 1500 } : { rounds: 5, deliveries: 4000 }),
   latency: () => floodLatency(quick ? { rounds: 2, seconds: 1 } : { rounds: 5, seconds: 4 }),
   jira: () => jira(quick),
 };

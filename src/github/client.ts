@@ -14,6 +14,8 @@ export interface Repo extends RepoName {
   id: number;
   visibility: string;
   defaultBranch: string;
+  /** What it is called now: GitHub answers for a former name too. */
+  name: string;
 }
 
 export function hasStatus(error: unknown, ...statuses: number[]): boolean {
@@ -36,8 +38,8 @@ export async function findRepo(client: Client, owner: string, repo: string): Pro
   // GitHub redirects the old name of a transferred repo, whose new owner must not get to set the trust.
   if (!response || fold(response.data.owner.login) !== fold(owner)) return null;
   // `private` is true of internal repos too, so without `visibility` nothing counts as private.
-  const { id, visibility = "public", default_branch } = response.data;
-  return { owner, repo, id: Number(id), visibility, defaultBranch: default_branch };
+  const { id, name, visibility = "public", default_branch } = response.data;
+  return { owner, repo, id: Number(id), name, visibility, defaultBranch: default_branch };
 }
 
 export async function getRepo(client: Client, owner: string, repo: string): Promise<Repo> {

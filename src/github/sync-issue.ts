@@ -111,7 +111,11 @@ async function look(place: Place, { written, marker, since }: Sync): Promise<Wri
 }
 
 /** Reads first, to keep the labels that people added and to write nothing if it already matches. */
-async function updateHead(place: Place, { wanted, marker, owns }: Sync, issue_number: number): Promise<void> {
+async function updateHead(
+  place: Place,
+  { wanted, marker, owns, written }: Sync,
+  issue_number: number,
+): Promise<void> {
   const { client, owner, repo } = place;
   const issue = await getIssue(place, issue_number);
   const had = labelNames(issue);
@@ -119,7 +123,8 @@ async function updateHead(place: Place, { wanted, marker, owns }: Sync, issue_nu
   const added = wanted.open
     ? wanted.labels.filter(({ name }) => !had.some((label) => fold(label) === fold(name)))
     : [];
-  const kept = had.filter((label) => names.includes(label) || !owns(label, issue.state === "closed"));
+  const wasClosed = issue.state === "closed" || written?.open === false;
+  const kept = had.filter((label) => names.includes(label) || !owns(label, wasClosed));
   const state = wanted.open ? ("open" as const) : ("closed" as const);
   const body = marked(marker, wanted.body);
   const changes = {

@@ -70,14 +70,17 @@ export function claimsOf(order: WorkOrder, facts: Facts, once: boolean, now: num
     : [repeat];
 }
 
-export function placeOrder(change: Change, parcel: Omit<Parcel, "claims">, claims: Claim[]): void {
+export function placeOrder(change: Change, parcel: Omit<Parcel, "claims">, claims: Claim[], delay = 0): void {
   const { order, origins } = parcel;
   const thread = change.thread(origins[0].facts.thread);
   thread.orders = [...recentOrders(thread, change.now), change.now];
   thread.changed.add("head");
   change.claims.push(...claims);
   change.parcels.push({ ...parcel, claims: claims.map(({ key }) => key) });
-  change.jobs.push(dispatchJob(order.id, order.lane, entry(change.tenant.config.settings.lanes, order.lane)));
+  change.jobs.push({
+    ...dispatchJob(order.id, order.lane, entry(change.tenant.config.settings.lanes, order.lane)),
+    delay,
+  });
 }
 
 /** A routed event's texts need no review any more, and the outside ones among them are approved. */

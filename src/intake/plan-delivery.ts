@@ -2,7 +2,7 @@ import { decide } from "../gate/decide.ts";
 import { Failure } from "../gate/errors.ts";
 import { bindHead, handle, isOutside, observe, ownText } from "../gate/history.ts";
 import { factsOf } from "../gate/holds.ts";
-import { DAY } from "../gate/time.ts";
+import { DAY, SECOND } from "../gate/time.ts";
 import { mayGiveVerdict, rosterOf } from "../gate/trust.ts";
 import type { Decision } from "../gate/types/decision.ts";
 import type { Delivery, Facts } from "../gate/types/delivery.ts";
@@ -12,6 +12,9 @@ import type { Thread } from "../store/threads.ts";
 import type { Change } from "./change.ts";
 import { claimsOf, close, hold, letThrough, placeOrder, setSeen } from "./moves.ts";
 import type { Services } from "./services.ts";
+
+/** GitHub keeps no trustworthy time for a push. With no earlier commit to compare, only its webhook can tell. */
+const PUSH_WEBHOOK_WAIT = 3 * SECOND;
 
 export interface Arrival {
   delivery: Delivery;
@@ -85,11 +88,10 @@ export async function planDelivery(planning: Planning, { delivery: sent, body }:
     );
   if (claims.some(({ key }) => taken.has(key)))
     decision = { ...decision, disposition: "dropped", reason: "repeat" };
-  if (
-    decision.disposition === "quarantined" &&
-    !decision.actor.sender_trusted &&
-    storedBytes > services.operator.maxStoredBytes
-  ) {
+  // Refusing a polled event would stop the driver's cursor, and with it everyone's events.
+  const refusable =
+    decision.disposition === "quarantined" && !delivery.event && !decision.actor.sender_trusted;
+  if (refusable && storedBytes > services.operator.maxStoredBytes) {
     throw new Failure("this account has reached the operator's storage bound: resolve some held items");
   }
   if (!isNew()) return duplicate();
@@ -119,6 +121,7 @@ function apply(
   const roster = rosterOf(config, delivery.source);
   const { actor, rule } = decision;
   const own = ownText(delivery);
+  const unseenCommit = delivery.texts[0].headSha !== null && !thread.parts.get("head")?.headSha;
   for (const text of delivery.texts) setSeen(thread, text.part, observe(text, delivery, thread, roster));
 
   // A trusted person who closes the thread or deletes a comment has given their verdict on it.
@@ -141,6 +144,7 @@ function apply(
       change,
       { order, origins: [{ facts: factsOf(delivery), actor }], reviewer: null, promotion },
       claims,
+      promotion && unseenCommit ? Math.min(PUSH_WEBHOOK_WAIT, config.settings.settle_seconds * SECOND) : 0,
     );
     // A promotion approves nothing until the dispatch job has looked at the edit history.
     if (!promotion) letThrough(change, delivery, [], lane);

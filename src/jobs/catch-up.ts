@@ -21,11 +21,9 @@ const OVERLAP = 10 * MINUTE;
 const MOST_AT_ONCE = 150;
 const AFTER_FAILED_REDELIVERY = 5 * MINUTE;
 const HANDLED = new Set<string>([...INTAKE_EVENTS, ...STEERING_EVENTS]);
-/** What we said no to, and would again. */
-const FINAL = new Set([400, 403, 413]);
 
 /** When this database first caught up, when it last did, and the time before which nothing is lacking. */
-export const caughtUp = note<{ born: number; last: number; upTo: number }>("caught-up");
+export const caughtUp = note<{ born: number; last: number; upTo: number; owners?: string }>("caught-up");
 const gapEnded = note<number>("gap");
 
 /** A delivery, by its latest attempt. */
@@ -36,7 +34,7 @@ interface Attempted {
   installation: number | null;
   at: number;
   redelivery: boolean;
-  refused: boolean;
+  status: number;
   /** When an attempt was last answered with success. */
   answeredAt?: number;
 }
@@ -48,7 +46,11 @@ export async function catchUp(services: Services): Promise<number> {
   const client = await github.client();
   await readInstallations(services);
   const tenants = await services.tenants.all();
-  const { born = started, last = started, upTo = 0 } = (await caughtUp.read(store.read(INSTANCE))) ?? {};
+  const before = await caughtUp.read(store.read(INSTANCE));
+  const { born = started, last = started } = before ?? {};
+  // An owner who is served only now was refused until now, so all of the three days are read again.
+  const owners = services.tenants.owners.join();
+  const upTo = before?.owners === owners ? before.upTo : 0;
   for (const tenant of tenants) await tellOfGap(services, tenant, last);
 
   const listed = await listDeliveries(client, Math.max(started - REDELIVERABLE, upTo - OVERLAP));
@@ -64,7 +66,7 @@ export async function catchUp(services: Services): Promise<number> {
   }
   // Having asked is not having received, so the next run lists those again too.
   const [oldest] = lacking;
-  const progress = { born, last: started, upTo: Math.min(started, oldest?.at ?? started) };
+  const progress = { born, owners, last: started, upTo: Math.min(started, oldest?.at ?? started) };
   await store.write(INSTANCE, (tx) => caughtUp.write(tx, progress));
   return now() + MINUTE;
 }
@@ -92,7 +94,7 @@ async function listDeliveries(client: Client, since: number): Promise<Attempted[
         installation,
         at,
         redelivery,
-        refused: FINAL.has(status),
+        status,
       };
       if (status >= 200 && status < 300) latest.answeredAt ??= at;
       byGuid.set(guid, latest);
@@ -111,12 +113,12 @@ async function findLacking(
   const keyOf = ({ guid }: Attempted) => deliveryKeys({ source: "github", id: guid, fingerprint: "" })[0];
   // One that was answered and is not in the journal was lost with a restored backup, unless it was never
   // ours. A new database must not replay what an earlier one dealt with.
-  const wanted = listed.filter(
-    ({ refused, answeredAt, installation }) =>
-      !refused &&
-      (answeredAt === undefined ||
-        (answeredAt > born && tenants.some((tenant) => tenant.installation === installation))),
-  );
+  const wanted = listed.filter(({ status, answeredAt, installation }) => {
+    const ours = tenants.some((tenant) => tenant.installation === installation);
+    // We would refuse these again. A tenant's 403 or 413 comes from a proxy, which can be mended.
+    if (status === 400 || (!ours && (status === 403 || status === 413))) return false;
+    return answeredAt === undefined || (answeredAt > born && ours);
+  });
   const claimed = new Set<string>();
   for (const chunk of chunks(wanted.map(keyOf), 500)) {
     for (const { name } of tenants)

@@ -1,6 +1,6 @@
 import { Later } from "../gate/errors.ts";
 import { code } from "../gate/markdown.ts";
-import { sha256 } from "../gate/names.ts";
+import { fold, sha256 } from "../gate/names.ts";
 import { MINUTE } from "../gate/time.ts";
 import { findRepo, type Repo } from "../github/client.ts";
 import type { Place } from "../github/markers.ts";
@@ -23,18 +23,26 @@ export async function openDesk(run: Run, tenant: Tenant, about: string): Promise
 
   async function check(): Promise<Repo> {
     const found = await findRepo(reader, owner, repo);
-    const fault = found
-      ? `is ${found.visibility}, so others can read what is held there. Make it private`
-      : "does not exist, or the App has no access to it. Create it as a private repo, and give the App access";
+    const fault = faultOf(found);
     const notice = `### The quarantine repo cannot be used\n\n${code(`${owner}/${repo}`)} ${fault}. Until then Airlock writes nothing there, and held items and verdicts wait in its store.`;
-    await tellOwner(run, owner, "quarantine", found?.visibility === "private" ? undefined : notice);
-    if (found?.visibility !== "private")
-      throw new Later("the quarantine repo cannot be used", run.now() + MINUTE);
+    await tellOwner(run, owner, "quarantine", fault && notice);
+    if (!found || fault) throw new Later("the quarantine repo cannot be used", run.now() + MINUTE);
     return found;
   }
 
   const { id } = await check();
   return { client: await budgetedClient(run, tenant, about, check), owner, repo, bot: run.bot, id };
+}
+
+function faultOf(found: Repo | null): string | undefined {
+  if (!found)
+    return "does not exist, or the App has no access to it. Create it as a private repo, and give the App access";
+  if (found.visibility !== "private")
+    return `is ${found.visibility}, so others can read what is held there. Make it private`;
+  // Its webhooks carry the new name, so verdicts given there would go unheard.
+  return fold(found.name) === found.repo
+    ? undefined
+    : `is now called ${code(found.name)}. Set \`quarantine.repo\` in airlock.yml to that`;
 }
 
 export async function openConfigRepo(run: Run, tenant: Tenant, about: string): Promise<Desk & Repo> {

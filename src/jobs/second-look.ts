@@ -87,7 +87,9 @@ async function checkEdits(client: Client, facts: Facts, config: Config): Promise
     if (!live) return changed("GitHub no longer has this, or its edit history");
     if (text.headSha && live.headSha && live.headSha !== text.headSha)
       return changed("the pull request has a newer commit");
-    if (editedSince({ ...text, edits: live.edits }, noHistory(), roster, reviewStart(facts, config))) {
+    // A formatting bot's edit can hide an outsider's too, and only a maintainer reads what they save.
+    const recent = live.edits.filter(({ at }) => at > reviewStart(facts, config));
+    if (recent.some(({ by }) => roster.standing(by).level !== "trusted")) {
       return changed("GitHub's edit history shows a change around the time you promoted this");
     }
   }
@@ -128,9 +130,9 @@ function checkTrust(
 }
 
 /** The earlier texts of the thread that the order carries along. */
-function ridersOf({ order: { content }, origins }: Parcel): string[] {
+function ridersOf({ order: { content, event }, origins }: Parcel): string[] {
   const carried = [
-    ...(content.title || content.body ? ["head"] : []),
+    ...(content.title || (content.body && !event) ? ["head"] : []),
     ...content.comments.map(({ id }) => id),
   ];
   return carried.filter((part) =>
@@ -142,10 +144,8 @@ function checkRiders(change: Change, parcel: Parcel): Objection | undefined {
   const [{ facts }] = parcel.origins;
   const thread = change.thread(facts.thread);
   const allowed = passedTexts(thread, rosterOf(change.tenant.config, facts.source), parcel.order.lane);
-  const lost = ridersOf(parcel).some(
-    (rider) => thread.parts.get(rider)?.passed && allowed.every(({ part }) => part !== rider),
-  );
-  const note = "Its order carried a text whose writer stopped being trusted before it could leave";
+  const lost = ridersOf(parcel).some((rider) => allowed.every(({ part }) => part !== rider));
+  const note = "Its order carried a text that was deleted, or stopped being trusted, before it could leave";
   return lost ? { reason: "rule_action", note } : undefined;
 }
 

@@ -35,7 +35,7 @@ export const sync: Handler<"sync"> = async (run, tenant) => {
   const row = await issueRow(run, key);
   const written = row.written === null ? null : (JSON.parse(row.written) as Written);
   const doubted = row.doubted > 0 || job.attempts > 1;
-  const wanted = await render(run, tenant, key, row.number !== null || doubted);
+  const wanted = await render(run, tenant, key, row.number !== null || (doubted && "maybe"));
 
   if (!isInSync({ wanted, written, doubted })) {
     const place = await (key === OWNER_ISSUE ? openConfigRepo : openDesk)(run, tenant, key);
@@ -90,11 +90,16 @@ export const sync: Handler<"sync"> = async (run, tenant) => {
     await forget(run, key);
 };
 
-async function render(run: Run, tenant: Tenant, key: string, mayExist: boolean): Promise<WantedIssue> {
+async function render(
+  run: Run,
+  tenant: Tenant,
+  key: string,
+  exists: boolean | "maybe",
+): Promise<WantedIssue> {
   const scope = run.store.read(tenant.name);
   if (key === OWNER_ISSUE) return renderNotices(await readNotices(scope));
   if (key === STATUS_ISSUE) return renderStatus(await readStatus(run, tenant));
-  if (!key.startsWith(ROLL_UP_PREFIX)) return threadIssue(run, tenant.name, key, mayExist);
+  if (!key.startsWith(ROLL_UP_PREFIX)) return threadIssue(run, tenant.name, key, exists);
   const outsider = key.slice(ROLL_UP_PREFIX.length);
   return renderRollUp(outsider, await countWaiting(scope, outsider));
 }

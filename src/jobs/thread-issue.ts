@@ -23,13 +23,13 @@ export async function threadIssue(
   services: Services,
   name: string,
   thread: string,
-  mayExist: boolean,
+  exists: boolean | "maybe",
 ): Promise<WantedIssue> {
   const { store, operator } = services;
   const scope = store.read(name);
   const signer = { key: operator.key, tenant: name };
   // Until the issue is written, nothing was shown, and it can open with whatever is held by then.
-  const rows = (await itemsOfThread(scope, thread)).map((row) => (mayExist ? row : { ...row, page: null }));
+  const rows = (await itemsOfThread(scope, thread)).map((row) => (exists ? row : { ...row, page: null }));
   const placed = rows.filter(({ page }) => page !== null);
   const full = new Set(placed.map(({ page }) => page)).size >= MOST_PAGES;
   const room = full ? 0 : Math.max(0, MOST_SHOWN - placed.filter(({ state }) => state === "held").length);
@@ -53,11 +53,11 @@ export async function threadIssue(
     });
   }
 
-  const pages = paginate(signer, sections);
+  const pages = paginate(signer, sections, exists === true);
   for (const [page, members] of pages) for (const section of members) section.page = page;
   if (pages.size > 0) {
     const stillHeld = await store.write(name, async (tx) => {
-      if (!mayExist) await unplaceItems(tx, thread);
+      if (!exists) await unplaceItems(tx, thread);
       let count = 0;
       for (const [page, members] of pages)
         count += await placeItems(
@@ -68,7 +68,7 @@ export async function threadIssue(
       return count;
     });
     // One was resolved meanwhile, when it had no page whose update could be asked for.
-    if (stillHeld < fresh.length) return threadIssue(services, name, thread, mayExist);
+    if (stillHeld < fresh.length) return threadIssue(services, name, thread, exists);
   }
   return renderThread(signer, rows.at(-1)?.subject ?? "", sections);
 }

@@ -20,7 +20,7 @@ export interface Section {
 }
 
 /** Puts the sections that have no page on new pages. An existing page never gains an item. */
-export function paginate(signer: Signer, sections: Section[]): Map<string, Section[]> {
+export function paginate(signer: Signer, sections: Section[], exists: boolean): Map<string, Section[]> {
   const pages = new Map<string, Section[]>();
   let last: Section[] | undefined;
   let bytes = 0;
@@ -28,7 +28,7 @@ export function paginate(signer: Signer, sections: Section[]): Map<string, Secti
     // Alone, with a record of its own, a section is never smaller than it is among others.
     const size = Buffer.byteLength(renderPage(signer, [section], [])) + 600;
     if (!last || bytes + size > PAGE_BYTES - 3000) {
-      const isFirst = pages.size === 0 && sections.every(({ page }) => page === null);
+      const isFirst = !exists && pages.size === 0 && sections.every(({ page }) => page === null);
       pages.set(isFirst ? FIRST_PAGE : section.id, (last = []));
       bytes = 0;
     }

@@ -39,7 +39,8 @@ function statements(flavour: Flavour): Record<string, string[]> {
         at bigint not null, state text not null, waiting text, page text, resolved_at bigint, resolved_by text,
         detail text, data text)`,
       `create unique index items_by_id on items (tenant, id)`,
-      `create index items_by_thread on items (tenant, thread, part)`,
+      `create index items_by_thread on items (tenant, thread, part, resolved_at)`,
+      `create index items_by_delivery on items (tenant, thread, fingerprint) where resolved_at is null`,
       `create index items_held on items (tenant, at, seq, source, reason) where state = 'held'`,
       `create index items_resolved on items (tenant, resolved_at) where resolved_at is not null`,
       `create index items_waiting on items (tenant, waiting, at) where waiting is not null`,
@@ -47,7 +48,7 @@ function statements(flavour: Flavour): Record<string, string[]> {
       `create table orders (seq ${serial}, tenant text not null, id text not null, thread text not null,
         lane text not null, at bigint not null, state text not null, done_at bigint, record text not null, data text)`,
       `create unique index orders_by_id on orders (tenant, id)`,
-      `create index orders_by_thread on orders (tenant, thread)`,
+      `create index orders_by_thread on orders (tenant, thread, done_at)`,
 
       `create table issues (tenant text not null, key text not null, marker text not null, outsider text,
         at bigint not null, repo_id bigint, number integer, open integer not null default 0,

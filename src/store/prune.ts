@@ -16,22 +16,19 @@ const UNNEEDED = sql<boolean>`not exists (select 1 from items i where i.tenant =
 export async function eraseItems(tx: Transaction, items: { id: string; thread: string }[]): Promise<void> {
   if (items.length === 0) return;
   const threads = [...new Set(items.map(({ thread }) => thread))];
-  await tx
-    .update("items")
-    .set({ data: null })
-    .where(
-      "id",
-      "in",
-      items.map(({ id }) => id),
-    )
-    .execute();
-  await tx
-    .update("deliveries")
-    .set(NO_BODY)
-    .where("thread", "in", threads)
-    .where("size", ">", 0)
-    .where(UNNEEDED)
-    .execute();
+  await tx.send(
+    tx
+      .update("items")
+      .set({ data: null })
+      .where(
+        "id",
+        "in",
+        items.map(({ id }) => id),
+      ),
+  );
+  await tx.send(
+    tx.update("deliveries").set(NO_BODY).where("thread", "in", threads).where("size", ">", 0).where(UNNEEDED),
+  );
 }
 
 /** Resolved items that were first held before then and still have their text. */
@@ -71,13 +68,14 @@ export async function dropBodies(
     .execute();
   if (rows.length === 0) return undefined;
   const seqs = rows.map(({ seq }) => seq);
-  await tx
-    .update("deliveries", BY_SEQ)
-    .set(NO_BODY)
-    .where("seq", "in", seqs)
-    .where("seq", "not in", kept)
-    .where(UNNEEDED)
-    .execute();
+  await tx.send(
+    tx
+      .update("deliveries", BY_SEQ)
+      .set(NO_BODY)
+      .where("seq", "in", seqs)
+      .where("seq", "not in", kept)
+      .where(UNNEEDED),
+  );
   return rows.at(-1);
 }
 
@@ -109,11 +107,12 @@ export async function dropQuietTexts(tx: Transaction, before: number): Promise<b
     .limit(BITE / 10)
     .execute();
   for (const { thread, state } of rows) {
-    await tx
-      .update("threads")
-      .set({ at: 0, version: sql`version + 1`, state: withoutText(state) })
-      .where("thread", "=", thread)
-      .execute();
+    await tx.send(
+      tx
+        .update("threads")
+        .set({ at: 0, version: sql`version + 1`, state: withoutText(state) })
+        .where("thread", "=", thread),
+    );
     const comments = await tx
       .select("comments")
       .select(["part", "state"])
@@ -121,29 +120,27 @@ export async function dropQuietTexts(tx: Transaction, before: number): Promise<b
       .where("passed", "=", 1)
       .execute();
     for (const { part, state: seen } of comments) {
-      await tx
-        .update("comments")
-        .set({ passed: 0, state: withoutText(seen) })
-        .where("thread", "=", thread)
-        .where("part", "=", part)
-        .execute();
+      await tx.send(
+        tx
+          .update("comments")
+          .set({ passed: 0, state: withoutText(seen) })
+          .where("thread", "=", thread)
+          .where("part", "=", part),
+      );
     }
   }
   return rows.length > 0;
 }
 
 export async function dropLapsed(tx: Transaction, now: number, writesBefore: number): Promise<void> {
-  await tx.delete("claims").where("until", "<=", now).execute();
-  await tx.delete("writes").where("at", "<", writesBefore).execute();
+  await tx.send(tx.delete("claims").where("until", "<=", now));
+  await tx.send(tx.delete("writes").where("at", "<", writesBefore));
 }
 
 export async function recountBytes(tx: Transaction): Promise<void> {
   const bodies = tx.select("deliveries").select(sql<number>`coalesce(sum(size), 0)`.as("total"));
   const texts = tx.select("items").select(sql<number>`coalesce(sum(octet_length(data)), 0)`.as("total"));
-  await tx
-    .update("tenants")
-    .set({ stored_bytes: sql`${bodies} + ${texts}` })
-    .execute();
+  await tx.send(tx.update("tenants").set({ stored_bytes: sql`${bodies} + ${texts}` }));
 }
 
 function withoutText(state: string): string {

@@ -2,8 +2,12 @@ import { once } from "node:events";
 import { createRequire } from "node:module";
 import { MessageChannel, receiveMessageOnPort, Worker } from "node:worker_threads";
 import type { QueryResult } from "kysely";
+import { Failure } from "../gate/errors.ts";
 import { Overtaken } from "./engine.ts";
 import type { Answer, Setup, Statement } from "./sqlite-worker.ts";
+
+/** A thread that died while we were waiting for it cannot say so. */
+const PATIENCE = 120_000;
 
 /** The way to the writing connection. Waking its thread costs more than most statements, so they travel together. */
 export function startWriter(path: string) {
@@ -18,6 +22,12 @@ export function startWriter(path: string) {
   const ended = once(worker, "exit");
   const waiting: Statement[] = [];
 
+  async function ready(): Promise<void> {
+    await Promise.race([run("select 1"), ended]);
+    // Nothing can be stored without it, and a process that ends is started again.
+    worker.on("error", lost);
+  }
+
   async function run(sql: string): Promise<void> {
     port.postMessage([...waiting.splice(0), { sql, runs: [[]] }]);
     const [answer] = (await once(port, "message")) as [Answer];
@@ -26,7 +36,7 @@ export function startWriter(path: string) {
 
   return {
     run,
-    ready: () => Promise.race([run("select 1"), ended]),
+    ready,
     /** Goes along with the next statement that is run. */
     defer: (statement: Statement) => void waiting.push(statement),
     forget: () => void waiting.splice(0),
@@ -38,7 +48,10 @@ export function startWriter(path: string) {
       let answer;
       // In a loop, because the signal of an earlier answer can come late.
       while (!(answer = receiveMessageOnPort(port))) {
-        Atomics.wait(answered, 0, 0);
+        if (Atomics.wait(answered, 0, 0, PATIENCE) === "timed-out") {
+          process.nextTick(lost);
+          lost();
+        }
         Atomics.store(answered, 0, 0);
       }
       return resultOf(answer.message as Answer);
@@ -55,4 +68,8 @@ function resultOf(answer: Answer): QueryResult<never> {
   if ("overtaken" in answer) throw new Overtaken();
   if ("code" in answer) throw Object.assign(new Error(), { name: "SqliteError", code: answer.code });
   return answer;
+}
+
+function lost(): never {
+  throw new Failure("the thread that writes to SQLite has stopped");
 }
