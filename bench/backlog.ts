@@ -1,4 +1,5 @@
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { runSql } from "../test/support/database.ts";
 import { DESK, until } from "../test/support/harness.ts";
 import { openings, percentile, round, send, timed, typical } from "./load.ts";
 import { type Bench, withAirlock } from "./servers.ts";
@@ -25,7 +26,9 @@ export function backlog() {
 
     const count = async () => (await airlock.api("status")).body.sources[0].held;
     const items = await count();
-    await airlock.restart({ AIRLOCK_MAX_RETENTION_DAYS: "0.00001" });
+    await airlock.restart(() =>
+      runSql(airlock.env.DATABASE_URL!, "update items set at = at - 40 * 86400000"),
+    );
     results.expired_per_second = round(
       (items * 1000) /
         (await timed(() =>

@@ -9,7 +9,7 @@ import { rulesFile } from "./rules.ts";
 export type Bench = World & {
   /** The server's resident memory in MB: now, and at its peak. */
   memory: () => { now: number; peak: number };
-  restart: (env: Record<string, string>) => Promise<void>;
+  restart: (meanwhile: () => Promise<unknown>) => Promise<void>;
 };
 
 /** Runs `work` against a real `airlock serve` process with its config loaded. */
@@ -20,12 +20,11 @@ export async function withAirlock<R>(options: WorldOptions, work: (bench: Bench)
     files: { "rules.yml": rulesFile(), ...options.files },
     start: false,
   });
-  const start = (env = {}) =>
+  const start = () =>
     startServerProcess({
       ...world.env,
       LOG_LEVEL: "info",
       NODE_OPTIONS: process.env.BENCH_NODE_OPTIONS,
-      ...env,
     });
   let server = await start();
   function memory() {
@@ -34,9 +33,10 @@ export async function withAirlock<R>(options: WorldOptions, work: (bench: Bench)
       Math.round(Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)![1]) / 1024);
     return { now: megabytes("VmRSS"), peak: megabytes("VmHWM") };
   }
-  async function restart(env: Record<string, string>) {
+  async function restart(meanwhile: () => Promise<unknown>) {
     await server.stop();
-    server = await start(env);
+    await meanwhile();
+    server = await start();
     world.use(server.url);
   }
   try {

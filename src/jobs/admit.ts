@@ -6,7 +6,7 @@ import { addIssue, findIssues, recentIssues, updateIssue } from "../store/issues
 import { enqueue } from "../store/jobs.ts";
 import type { Transaction } from "../store/scope.ts";
 import { stopWaiting, waitingItems, waitingOutsiders } from "../store/waiting.ts";
-import { freeAt } from "./budget.ts";
+import { waitForBudget } from "./budget.ts";
 import type { Handler } from "./context.ts";
 import { newIssue } from "./desk.ts";
 
@@ -25,10 +25,10 @@ interface Line {
 }
 
 /** Decides which waiting threads get an issue next: those of whoever has had the fewest this hour. */
-export const admit: Handler<"admit"> = async ({ store, now }, { name }) => {
+export const admit: Handler<"admit"> = async (run, { name }) => {
+  const { store, now } = run;
   const scope = store.read(name);
-  const free = await freeAt(scope, "routine", "", now());
-  if (free > now()) throw new Later("the write budget is used up", free);
+  await waitForBudget(run, "");
   const recent = await recentIssues(scope, now() - HOUR);
   const room = MOST_PENDING - recent.filter(({ number }) => number === null).length;
   if (room <= 0) throw new Later("enough issues are on their way", now() + SECOND / 2);

@@ -31,6 +31,16 @@ export async function writesLeft(scope: Scope, now: number): Promise<number> {
   return Math.max(0, SHARES.lane.hour - (await writesSince(scope, now - HOUR)).length);
 }
 
+/** Throws `Later` unless the job may write now, so that it does no reading for a write that must wait. */
+export async function waitForBudget({ store, job, now }: Run, about: string): Promise<void> {
+  const free = await freeAt(store.read(job.tenant), shareOf(job), about, now());
+  if (free > now()) throw new Later("the write budget is used up", free);
+}
+
+function shareOf({ kind, urgent }: Run["job"]): Share {
+  return kind === "dispatch" ? "lane" : urgent ? "verdict" : "routine";
+}
+
 /** The tenant's client for this job. Each write first takes its place in the budget, or throws `Later`. */
 export async function budgetedClient(
   run: Run,
@@ -39,12 +49,11 @@ export async function budgetedClient(
   before?: () => Promise<unknown>,
 ): Promise<Client> {
   const { store, job, now } = run;
-  const share = job.kind === "dispatch" ? "lane" : job.urgent ? "verdict" : "routine";
   return guardWrites(await run.github.client(tenant.installation), async (write, route) => {
     const topic = route.endsWith("/labels") ? LABELS : about;
     const { at, free } = await store.write(tenant.name, async (tx) => {
       await run.keepLease(tx);
-      const time = { at: now(), free: await freeAt(tx, share, topic, now()) };
+      const time = { at: now(), free: await freeAt(tx, shareOf(job), topic, now()) };
       if (time.free <= time.at) await addWrite(tx, topic, time.at);
       return time;
     });
@@ -62,7 +71,7 @@ export async function budgetedClient(
 }
 
 /** The earliest time at which this share may write about this topic. */
-export async function freeAt(scope: Scope, asked: Share, about: string, now: number): Promise<number> {
+async function freeAt(scope: Scope, asked: Share, about: string, now: number): Promise<number> {
   const writes = await writesSince(scope, now - HOUR - SLACK);
   const same = about === LABELS ? [] : writes.filter((write) => write.about === about);
   const share = asked === "verdict" && same.length >= ONE_ISSUE.urgent ? "routine" : asked;

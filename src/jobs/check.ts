@@ -1,9 +1,8 @@
-import { Later } from "../gate/errors.ts";
 import type { Delivery } from "../gate/types/delivery.ts";
 import { reviewCommit } from "../intake/adopt.ts";
 import { loadConfigured } from "../intake/accept.ts";
 import { reviewReport } from "../intake/review-report.ts";
-import { freeAt } from "./budget.ts";
+import { waitForBudget } from "./budget.ts";
 import type { Handler } from "./context.ts";
 import { openConfigRepo } from "./desk.ts";
 
@@ -12,8 +11,7 @@ const TOPIC = "checks";
 /** The check run on a pull request to the config repo. */
 export const check: Handler<"check"> = async (run, { name }) => {
   // A review costs dozens of reads, so outsiders' pull requests wait for their turn to write before any.
-  const free = run.job.urgent ? 0 : await freeAt(run.store.read(name), "routine", TOPIC, run.now());
-  if (free > run.now()) throw new Later("the write budget is used up", free);
+  await waitForBudget(run, TOPIC);
   const tenant = await loadConfigured(run, name);
   const head_sha = run.job.payload;
   const { client, owner, repo, visibility } = await openConfigRepo(run, tenant, TOPIC);

@@ -24,6 +24,7 @@ import {
 } from "../store/issues.ts";
 import { unplaceItems } from "../store/items.ts";
 import { countWaiting } from "../store/waiting.ts";
+import { waitForBudget } from "./budget.ts";
 import type { Handler, Run } from "./context.ts";
 import { newIssue, openConfigRepo, openDesk } from "./desk.ts";
 import { threadIssue } from "./thread-issue.ts";
@@ -32,6 +33,7 @@ import { threadIssue } from "./thread-issue.ts";
 export const sync: Handler<"sync"> = async (run, tenant) => {
   const { store, job, now } = run;
   const key = job.payload;
+  await waitForBudget(run, key);
   const row = await issueRow(run, key);
   const written = row.written === null ? null : (JSON.parse(row.written) as Written);
   const doubted = row.doubted > 0 || job.attempts > 1;
