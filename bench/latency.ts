@@ -5,7 +5,7 @@ import { openings, percentile, round, type Signed, toSigned, WEBHOOK_PATH } from
 import { type Bench, withAirlock } from "./servers.ts";
 
 const FLOOD_PER_SECOND = 500;
-const LABELS_PER_SECOND = 40;
+const LABELS_PER_SECOND = 25;
 
 /** From a maintainer's label on an outsider's held issue to the lane having the order, quiet and flooded in turn. */
 export function floodLatency({ rounds, seconds }: { rounds: number; seconds: number }) {

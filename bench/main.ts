@@ -26,7 +26,7 @@ const { quick, json } = program.opts();
 const HEADLINES = {
   held: () => held(quick ? { rounds: 3, deliveries: 1500 } : { rounds: 5, deliveries: 6000 }),
   routed: () => routed(quick ? { rounds: 1, deliveries: 1500 } : { rounds: 5, deliveries: 4000 }),
-  latency: () => floodLatency(quick ? { rounds: 2, seconds: 1 } : { rounds: 5, seconds: 4 }),
+  latency: () => floodLatency(quick ? { rounds: 2, seconds: 1 } : { rounds: 5, seconds: 6 }),
   jira: () => jira(quick),
 };
 const parts = quick ? HEADLINES : { ...HEADLINES, rules, trustLists, bodies, stores, backlog, commands };
