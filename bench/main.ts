@@ -5,6 +5,7 @@ import { commands } from "./commands.ts";
 import { held, routed } from "./intake.ts";
 import { jira } from "./jira.ts";
 import { floodLatency } from "./latency.ts";
+import { profile } from "./profile.ts";
 import { bodies, rules, stores, trustLists } from "./sizes.ts";
 
 const GOALS: Record<string, ["≥" | "≤", number]> = {
@@ -29,7 +30,9 @@ const HEADLINES = {
   latency: () => floodLatency(quick ? { rounds: 2, seconds: 1 } : { rounds: 5, seconds: 6 }),
   jira: () => jira(quick),
 };
-const parts = quick ? HEADLINES : { ...HEADLINES, rules, trustLists, bodies, stores, backlog, commands };
+const parts = quick
+  ? HEADLINES
+  : { ...HEADLINES, profile, rules, trustLists, bodies, stores, backlog, commands };
 const unknown = program.args.find((name) => !(name in parts));
 if (unknown)
   program.error(`no part is called ${unknown}: choose from ${Object.keys(parts).join(", ")}`, {

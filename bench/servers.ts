@@ -1,6 +1,6 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { createDatabase } from "../test/support/database.ts";
 import { startWorld, until, type World, type WorldOptions } from "../test/support/harness.ts";
 import { startServerProcess } from "../test/support/server-process.ts";
@@ -9,6 +9,8 @@ import { rulesFile } from "./rules.ts";
 export type Bench = World & {
   /** The server's resident memory in MB: now, and at its peak. */
   memory: () => { now: number; peak: number };
+  /** The CPU microseconds that the server has used so far: on its main thread, and on all others. */
+  cpu: () => { main: number; others: number };
   restart: (meanwhile: () => Promise<unknown>) => Promise<void>;
 };
 
@@ -33,6 +35,12 @@ export async function withAirlock<R>(options: WorldOptions, work: (bench: Bench)
       Math.round(Number(new RegExp(`${field}:\\s+(\\d+)`).exec(status)![1]) / 1024);
     return { now: megabytes("VmRSS"), peak: megabytes("VmHWM") };
   }
+  function cpu() {
+    const tasks = `/proc/${server.pid}/task`;
+    const used = (task: string) => Number.parseInt(readFileSync(`${tasks}/${task}/schedstat`, "utf8")) / 1000;
+    const main = used(String(server.pid));
+    return { main, others: readdirSync(tasks).reduce((sum, task) => sum + used(task), -main) };
+  }
   async function restart(meanwhile: () => Promise<unknown>) {
     await server.stop();
     await meanwhile();
@@ -42,7 +50,7 @@ export async function withAirlock<R>(options: WorldOptions, work: (bench: Bench)
   try {
     world.use(server.url);
     await until(async () => (await world.api("status")).body.status_issue);
-    return await work(Object.assign(world, { memory, restart }));
+    return await work(Object.assign(world, { memory, cpu, restart }));
   } finally {
     world.github.webhookUrl = undefined;
     await server.stop();

@@ -1,0 +1,100 @@
+import { readFileSync } from "node:fs";
+import { unknown } from "../../config/problem.ts";
+import { decide } from "../../gate/decide.ts";
+import { describeError, Malformed } from "../../gate/errors.ts";
+import type { Config } from "../../gate/types/config.ts";
+import type { Decision } from "../../gate/types/decision.ts";
+import type { SourceType } from "../../gate/types/delivery.ts";
+import type { Evaluate } from "../../gate/types/rules.ts";
+import { describeOutcome, inBatches, outcomeOf, readSaved, sourceType } from "../../intake/offline.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { INTAKE_EVENTS } from "../../sources/github.ts";
+import { loadConfigFolder } from "../shared/config-folder.ts";
+import { print, printError, printJson, WrongCall } from "../shared/terminal.ts";
+
+export interface Options {
+  config: string;
+  source: string;
+  event?: string;
+  json?: boolean;
+}
+
+export async function decideFiles(files: string[], options: Options, sandbox: Sandbox): Promise<void> {
+  const config = await loadConfigFolder(options.config, sandbox.vet);
+  checkCall(config, options);
+  const evaluate = sandbox.evaluator("offline");
+  // Files are read synchronously, so that a whole batch reaches the sandbox at once and shares a call.
+  for await (const [file, result] of inBatches(files, (each) =>
+    decideFile(each, config, options, evaluate),
+  )) {
+    if (typeof result === "string") {
+      process.exitCode = 1;
+      printError(`${file}: ${result}`);
+    }
+    if (options.json) printJson(toJson(result));
+    else if (typeof result !== "string") print(`${file}: ${toWords(result)}`);
+  }
+}
+
+function checkCall(config: Config, { source, event }: Options): void {
+  let type: SourceType;
+  try {
+    type = sourceType(config, source);
+  } catch (error) {
+    throw new WrongCall(`--source: ${describeError(error)}`);
+  }
+  if (event === undefined && (type === "github" || type === "gitea")) {
+    throw new WrongCall("--event is needed, because a forge names the event in a header: try --event issues");
+  }
+  if (type === "github" && !INTAKE_EVENTS.some((name) => name === event)) {
+    throw new WrongCall(`--event: ${unknown("intake event", event ?? "", [...INTAKE_EVENTS])}`);
+  }
+}
+
+/** The decision, or why the file has none. */
+async function decideFile(file: string, config: Config, options: Options, evaluate: Evaluate) {
+  const now = Date.now();
+  let delivery;
+  try {
+    const body = readFileSync(file);
+    delivery = readSaved(config, { source: options.source, kind: options.event ?? "", body, now });
+  } catch (error) {
+    return error instanceof Malformed ? error.message : `the file cannot be read: ${describeError(error)}`;
+  }
+  return decide({ delivery, config, now }, evaluate);
+}
+
+/** A file without a decision keeps its line, so that lines and files stay in step. */
+function toJson(result: Decision | string): object {
+  const none = {
+    disposition: null,
+    reason: null,
+    rule: null,
+    lane: null,
+    actor: null,
+    fault: null,
+    work_order: null,
+  };
+  if (typeof result === "string") return { ...none, error: result };
+  return {
+    ...none,
+    ...outcomeOf(result),
+    actor: result.actor,
+    ...("fault" in result && { fault: result.fault }),
+    ...("order" in result && { work_order: result.order }),
+  };
+}
+
+function toWords(decision: Decision): string {
+  const { sender, author, sender_trusted, author_trusted } = decision.actor;
+  const who = (role: string, name: string | null, trusted: boolean | null) =>
+    trusted === null ? [] : `${role} ${name ?? "nobody"} (${trusted ? "trusted" : "not trusted"})`;
+  return [
+    describeOutcome(outcomeOf(decision)),
+    "fault" in decision ? `${decision.fault.cause}: ${JSON.stringify(decision.fault.message)}` : [],
+    who("sender", sender, sender_trusted),
+    who("text by", author, author_trusted),
+  ]
+    .flat()
+    .join("; ");
+}
