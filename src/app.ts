@@ -1,7 +1,8 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { Probot } from "probot";
 import { sha256 } from "./gate/names.ts";
-import { type Accept, loadConfigured } from "./intake/accept.ts";
+import type { Accept } from "./intake/accept.ts";
+import { loadConfigured } from "./intake/adopt.ts";
 import { createGiveWay } from "./intake/give-way.ts";
 import type { Answer } from "./intake/plan-delivery.ts";
 import type { Services } from "./intake/services.ts";
@@ -74,11 +75,9 @@ export function createApp(probot: Probot, services: Services, accept: Accept): R
   return async (request) => {
     const receipt: { request: Request; answer?: Promise<Answer> } = { request };
     receipts.set(request.payload, receipt);
-    await probot
-      .receive({ id: request.id, name: request.name, payload: request.payload } as Parameters<
-        Probot["receive"]
-      >[0])
-      .finally(() => receipts.delete(request.payload));
+    const { id, name, payload } = request;
+    const event = { id, name, payload } as Parameters<Probot["receive"]>[0];
+    await probot.receive(event).finally(() => receipts.delete(request.payload));
     return (await receipt.answer) ?? null;
   };
 }

@@ -1,13 +1,14 @@
-import { Octokit } from "@octokit/rest";
+import type { Octokit } from "@octokit/rest";
 import { type DestinationStream, pino } from "pino";
 import { Probot, ProbotOctokit } from "probot";
 import { createApp } from "./app.ts";
-import { type Operator, readOperator, readSecret } from "./config/operator.ts";
+import { type Environment, type Operator, readOperator, readSecret } from "./config/operator.ts";
 import { describeError, Failure } from "./gate/errors.ts";
 import { SECOND } from "./gate/time.ts";
 import type { Clock } from "./gate/types/ports.ts";
 import { connectGitHub, type GitHub } from "./github/connect.ts";
 import { type Identity, readIdentity } from "./github/identity.ts";
+import { timeLimited, tokenClient } from "./github/token-client.ts";
 import { createIntake } from "./intake/accept.ts";
 import type { Services } from "./intake/services.ts";
 import { createTenants } from "./intake/tenants.ts";
@@ -33,16 +34,13 @@ export interface Parts {
 }
 
 /** The one place that builds clients and joins things. */
-export async function wire(env: Record<string, string | undefined>, parts: Parts = {}) {
+export async function wire(env: Environment, parts: Parts = {}) {
   // On a full disk, pino's own destination would hang the process.
   const { now = Date.now, logTo = process.stderr.on("error", () => {}), githubTimeout = 10 * SECOND } = parts;
   const operator = readOperator(env);
   const log = pino({ level: operator.logLevel, base: undefined }, logTo);
-  const request = {
-    fetch: (url: string, init: RequestInit) =>
-      fetch(url, { ...init, signal: AbortSignal.timeout(githubTimeout) }),
-  };
-  const probot = await createProbot(operator, request);
+
+  const probot = await createProbot(operator, timeLimited(githubTimeout));
   const github = connectGitHub(probot, now);
   const store = await openStore(operator.databaseUrl);
   const identity = await knowIdentity(store, github, operator);
@@ -67,9 +65,9 @@ export async function wire(env: Record<string, string | undefined>, parts: Parts
   const jobs = createJobs(services, intake);
 
   const front = createFront(services);
-  const quiet = { debug() {}, info() {}, warn() {}, error() {} };
+
   addWebhooks(front, services, createApp(probot, services, accept), accept);
-  addReadApi(front, services, (auth) => new Octokit({ auth, baseUrl: operator.apiUrl, request, log: quiet }));
+  addReadApi(front, services, (token) => tokenClient(operator.apiUrl, token, githubTimeout));
   addClassifiers(front, services);
   addMetrics(front, services, meter.registry);
 

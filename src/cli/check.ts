@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import { describeConfig } from "../config/describe.ts";
-import { CONFIG_FILES, formatProblem } from "../config/load-config.ts";
+import { formatProblem } from "../config/load-config.ts";
 import type { Files } from "../config/load-config.ts";
-import { count } from "../intake/review-report.ts";
+import { CONFIG_FILES } from "../gate/config-files.ts";
+import { count } from "../gate/text.ts";
 import { review } from "../intake/review.ts";
 import type { Review } from "../intake/review.ts";
 import { createSandbox } from "../sandbox/sandbox.ts";

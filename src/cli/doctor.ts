@@ -1,6 +1,7 @@
 import type { Command } from "commander";
+import { count } from "../gate/text.ts";
 import { examine, type Report } from "./doctor/examine.ts";
-import { parseAccount } from "./init/arguments.ts";
+import { parseAccount } from "./shared/arguments.ts";
 import { readEnvironment } from "./shared/environment.ts";
 import { print, printJson } from "./shared/terminal.ts";
 
@@ -28,9 +29,7 @@ function show(findings: Report[]): void {
     print(`  ${level.padEnd(8)} ${message}`);
     if (fix) print(`           Fix: ${fix}`);
   }
-  const count = (level: Report["level"]) => {
-    const { length } = findings.filter((finding) => finding.level === level);
-    return `${length} ${level}${length === 1 ? "" : "s"}`;
-  };
-  print(`\n${count("problem")}, ${count("warning")}.`);
+  const total = (level: Report["level"]) =>
+    count(findings.filter((each) => each.level === level).length, level);
+  print(`\n${total("problem")}, ${total("warning")}.`);
 }

@@ -5,12 +5,12 @@ import { readConfigRepo } from "../config/operator.ts";
 import { QUARANTINE_REPO } from "../config/schemas/settings.ts";
 import { describeError, Failure } from "../gate/errors.ts";
 import { fold } from "../gate/names.ts";
-import { parseAccount, parseAccounts } from "./init/arguments.ts";
 import { createRepos, readMaintainer } from "./init/create-repos.ts";
-import { listPacks } from "./init/package-files.ts";
 import { AGENTS_REPO, scaffold, type Scaffold } from "./init/scaffold.ts";
+import { parseAccount, parseAccounts } from "./shared/arguments.ts";
 import { readEnvironment } from "./shared/environment.ts";
 import { maintainerClient } from "./shared/github.ts";
+import { listPacks } from "./shared/package-files.ts";
 import { print, printJson, WrongCall } from "./shared/terminal.ts";
 
 interface Options {

@@ -1,7 +1,9 @@
-import { type Command, InvalidArgumentError } from "commander";
+import type { Command } from "commander";
 import { Failure } from "../gate/errors.ts";
+import { count } from "../gate/text.ts";
 import type { Detailed, Listed } from "../intake/inspect.ts";
 import { type Filters, findHeld, hasFilter, printItems, withFilters } from "./quarantine/find.ts";
+import { parseCount } from "./shared/arguments.ts";
 import { connectServer, type Server, type ServerOptions, withServer } from "./shared/server.ts";
 import { print, printJson, WrongCall } from "./shared/terminal.ts";
 
@@ -81,9 +83,7 @@ async function discard(
   if (options.json) return items.forEach(printJson);
   if (items.length === 0) return print("No held item matches.");
   printItems(items.slice(0, PREVIEWED));
-  print(
-    `\nThis would discard ${items.length === 1 ? "1 item" : `${items.length} items`}. To do it, add --yes.`,
-  );
+  print(`\nThis would discard ${count(items.length, "item")}. To do it, add --yes.`);
 }
 
 function getItem(server: Server, id: string): Promise<Detailed> {
@@ -96,9 +96,4 @@ async function getHeld(server: Server, ids: string[]): Promise<Listed[]> {
   const done = items.find(({ state }) => state !== "held");
   if (done) throw new Failure(`conflict: ${done.id} was already ${done.state}, so nothing was done`);
   return items;
-}
-
-function parseCount(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number above 0.");
-  return Number(text);
 }

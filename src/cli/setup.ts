@@ -1,12 +1,13 @@
 import { randomBytes } from "node:crypto";
 import { appendFileSync, chmodSync } from "node:fs";
 import type { Command } from "commander";
+import type { Environment } from "../config/operator.ts";
 import { describeError, Failure } from "../gate/errors.ts";
 import { GITHUB_PATH } from "../server/webhooks.ts";
-import { parseAccount, parseAddress, parsePort } from "./init/arguments.ts";
-import { readManifest } from "./init/package-files.ts";
-import { registerApp, type Registered } from "./init/register-app.ts";
-import { readEnvironment, type Environment } from "./shared/environment.ts";
+import { registerApp, type Registered } from "./setup/register-app.ts";
+import { parseAccount, parseAddress, parsePort } from "./shared/arguments.ts";
+import { readEnvironment } from "./shared/environment.ts";
+import { readManifest } from "./shared/package-files.ts";
 import { print, WrongCall } from "./shared/terminal.ts";
 
 interface Options {

@@ -1,8 +1,8 @@
+import { MAX_FILE_BYTES } from "../gate/limits.ts";
 import type { Files } from "./load-config.ts";
 import type { Problem } from "./problem.ts";
 import { casesSchema, MAX_CASES } from "./schemas/cases.ts";
 import type { CaseFields } from "./schemas/cases.ts";
-import { MAX_FILE_BYTES } from "./parse-yaml.ts";
 import { YamlFile } from "./yaml-file.ts";
 
 const MAX_FILES = 50;

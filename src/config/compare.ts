@@ -1,10 +1,9 @@
-import { entry } from "../gate/names.ts";
 import type { Config, SourceTrust, Trust } from "../gate/types/config.ts";
 import { sourceTypes } from "./cross-check.ts";
 import type { Loaded } from "./load-config.ts";
 import { quote } from "./problem.ts";
 import type { Problem } from "./problem.ts";
-import { sourceTrustSchema } from "./schemas/trust.ts";
+import { trustOn } from "./schemas/trust.ts";
 
 // A candidate config beside the one in force.
 
@@ -32,9 +31,8 @@ export function findOmissions(previous: Config, { settings, trust, routing }: Lo
 
 /** Each way in which `after` lets through what `before` does not, on its line of trust.yml. */
 export function findWidenings(before: Trust, after: Trust, { trust: file }: Loaded["written"]): Problem[] {
-  const nobody = sourceTrustSchema.parse({});
   return Object.keys({ ...before, ...after }).flatMap((source) =>
-    [...widenings(entry(before, source) ?? nobody, entry(after, source) ?? nobody)].map(([path, what]) => ({
+    [...widenings(trustOn(before, source), trustOn(after, source))].map(([path, what]) => ({
       file: file.name,
       line: file.line([source, ...path]),
       message: `trust widens on ${source}: ${what}`,

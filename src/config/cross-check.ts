@@ -1,5 +1,4 @@
-import { bareName } from "../gate/judge.ts";
-import { fold } from "../gate/names.ts";
+import { bareName, fold } from "../gate/names.ts";
 import { quote, unknown } from "./problem.ts";
 import { QUARANTINE_REPO } from "./schemas/settings.ts";
 import type { Path, YamlFile } from "./yaml-file.ts";
@@ -33,11 +32,8 @@ export function checkSettings(settings: YamlFile, owner: string | undefined): vo
   checkUnique(settings, "source name", sources);
   checkUnique(settings, "lane name", named("lanes"));
   checkUnique(settings, "classifier name", named("classifiers"));
-  checkUnique(
-    settings,
-    "tracker for",
-    named("trackers").map(([mirror, path]) => [bareName(mirror), path]),
-  );
+  const mirrors = named("trackers").map(([mirror, path]): Named => [bareName(mirror), path]);
+  checkUnique(settings, "tracker for", mirrors);
 
   const laneRepos = texts(settings, under(settings.members(["lanes"]), "repo"));
   const watched = texts(settings, settings.members(["repos"]));
@@ -53,11 +49,8 @@ export function checkSettings(settings: YamlFile, owner: string | undefined): vo
   checkOwner(settings, [...laneRepos, ...watched, ...others, ...named("trackers")], owner);
 
   checkClassifiers(settings);
-  for (const path of under(
-    [...settings.members(["lanes"]), ...drivers],
-    "allow_public",
-    "same_trust_boundary",
-  )) {
+  const optOuts = under([...settings.members(["lanes"]), ...drivers], "allow_public", "same_trust_boundary");
+  for (const path of optOuts) {
     if (fold(settings.text(path) ?? "") !== "true") continue;
     settings.warn(
       path,
@@ -70,11 +63,8 @@ export function checkSettings(settings: YamlFile, owner: string | undefined): vo
 
 function checkClassifiers(settings: YamlFile): void {
   const classifiers = settings.members(["classifiers"]);
-  checkLanes(
-    settings,
-    classifiers.flatMap((path) => settings.members([...path, "lanes"])),
-    settings,
-  );
+  const reachable = classifiers.flatMap((path) => settings.members([...path, "lanes"]));
+  checkLanes(settings, reachable, settings);
 
   const holders = [
     ...["lanes", "sources", "notify"].flatMap((section) => settings.members([section])),

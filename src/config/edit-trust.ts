@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import { isCollection, isMap, isNode, isPair, isScalar, isSeq, parseDocument } from "yaml";
 import type { Node, YAMLMap, YAMLSeq } from "yaml";
 import { Failure } from "../gate/errors.ts";
-import { entry, fold } from "../gate/names.ts";
+import { fold } from "../gate/names.ts";
 import type { Account, SourceType } from "../gate/types/delivery.ts";
 import { readTrust, TRUST_KEYS } from "./read-trust.ts";
-import { sourceTrustSchema } from "./schemas/trust.ts";
+import { trustOn } from "./schemas/trust.ts";
 import { YamlFile } from "./yaml-file.ts";
 
 interface Addition {
@@ -28,7 +28,7 @@ export function addToTrust(
   const [key = ""] = keys;
   const forge = key === "logins";
   const name = forge ? fold(account.login) : account.login;
-  const listed = entry(trust, source) ?? sourceTrustSchema.parse({});
+  const listed = trustOn(trust, source);
   const { trusted_actors: trusted, blocked } = listed;
   const holds = (logins: string[], ids: string[]) =>
     logins.includes(name) || ids.includes(account.id ?? name);

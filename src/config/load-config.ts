@@ -1,9 +1,10 @@
+import { MAX_EXPRESSION_BYTES, MAX_RULES } from "../gate/limits.ts";
 import type { Config } from "../gate/types/config.ts";
 import type { Vet } from "../gate/types/rules.ts";
 import { checkRouting, checkSettings, texts } from "./cross-check.ts";
 import type { Problem } from "./problem.ts";
 import { checkTrust, readTrust } from "./read-trust.ts";
-import { MAX_EXPRESSION_BYTES, MAX_RULES, routingSchema } from "./schemas/routing.ts";
+import { routingSchema } from "./schemas/routing.ts";
 import { settingsSchema } from "./schemas/settings.ts";
 import { YamlFile } from "./yaml-file.ts";
 
@@ -12,8 +13,6 @@ export type { Problem } from "./problem.ts";
 
 /** Text by path: airlock.yml, trust.yml, rules.yml and tests/*.yml. A missing file has no key. */
 export type Files = Record<string, string>;
-
-export const CONFIG_FILES = ["airlock.yml", "trust.yml", "rules.yml"] as const;
 
 export interface Loaded {
   /** Null if there is any problem. */
@@ -53,21 +52,16 @@ export function parseConfig(files: Files, owner?: string): Loaded {
 export async function loadConfig(files: Files, vet: Vet, owner?: string): Promise<Loaded> {
   const { config, written } = parseConfig(files, owner);
   const rules = written.routing.members(["rules"]).slice(0, MAX_RULES);
-  const expressions = texts(
-    written.routing,
-    rules.map((rule) => [...rule, "expr"]),
-  ).filter(([expr]) => Buffer.byteLength(expr.trim()) <= MAX_EXPRESSION_BYTES);
+  const paths = rules.map((rule) => [...rule, "expr"]);
+  const expressions = texts(written.routing, paths).filter(
+    ([expr]) => Buffer.byteLength(expr.trim()) <= MAX_EXPRESSION_BYTES,
+  );
   const refusals = expressions.length > 0 ? await vet(expressions.map(([expr]) => expr.trim())) : [];
   for (const [i, [, path]] of expressions.entries()) {
     const refusal = refusals[i];
     if (refusal) written.routing.report(path, refusal.replace(/\s+/g, " ").slice(0, 300));
   }
   return collect(config, written);
-}
-
-/** Whether a path in the config repo belongs in `Files`. Near misses do, so that they can be reported. */
-export function isConfigPath(path: string): boolean {
-  return /^(?:airlock|trust|rules|tests\/[^/]+)\.ya?ml$/i.test(path);
 }
 
 function checkFileName(file: YamlFile, files: Files): void {

@@ -1,8 +1,7 @@
-import { entry } from "../gate/names.ts";
 import type { Names, SourceTrust, Trust, TrustedActors } from "../gate/types/config.ts";
 import type { Files } from "./load-config.ts";
 import { readTrust } from "./read-trust.ts";
-import { sourceTrustSchema } from "./schemas/trust.ts";
+import { trustOn } from "./schemas/trust.ts";
 import { YamlFile } from "./yaml-file.ts";
 
 /**
@@ -15,8 +14,8 @@ export function narrowTrust(current: Trust, files: Files): Trust {
   const sources = new Set([...Object.keys(current), ...Object.keys(candidate ?? {})]);
   return Object.fromEntries(
     [...sources].map((source): [string, SourceTrust] => {
-      const before = entry(current, source) ?? sourceTrustSchema.parse({});
-      const after = entry(candidate ?? {}, source) ?? sourceTrustSchema.parse({});
+      const before = trustOn(current, source);
+      const after = trustOn(candidate ?? {}, source);
       const omitted = candidate !== null && !file.has([source, "trusted_actors"]);
       return [
         source,

@@ -5,7 +5,7 @@ import { fold } from "../gate/names.ts";
 
 // What the operator sets through the environment, as opposed to what a tenant sets in its config repo.
 
-type Environment = Record<string, string | undefined>;
+export type Environment = Record<string, string | undefined>;
 
 const LOG_LEVEL = /^(trace|debug|info|warn|error|fatal|silent)$/i;
 
@@ -46,7 +46,7 @@ export function readPrivateHosts(env: Environment): string[] {
   return list(env.AIRLOCK_ALLOW_PRIVATE_HOSTS);
 }
 
-export function readCredentials(env: Environment): { appId: number; privateKey: string; secret: string } {
+function readCredentials(env: Environment): { appId: number; privateKey: string; secret: string } {
   const missing = [
     !Number(env.APP_ID) && "APP_ID",
     !env.PRIVATE_KEY && !env.PRIVATE_KEY_PATH && "PRIVATE_KEY (or PRIVATE_KEY_PATH)",

@@ -1,8 +1,8 @@
 import { Composer, isScalar, Lexer, LineCounter, Parser, visit } from "yaml";
 import type { CST, Document, Node, Scalar, YAMLError } from "yaml";
+import { MAX_FILE_BYTES } from "../gate/limits.ts";
 import { quote } from "./problem.ts";
 
-export const MAX_FILE_BYTES = 2 ** 20;
 const MAX_TOKENS = 200_000;
 const MAX_DEPTH = 32;
 const MAX_ALIASES = 100;

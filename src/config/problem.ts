@@ -1,5 +1,6 @@
 import { spellInvisible } from "../gate/invisible.ts";
 import { fold } from "../gate/names.ts";
+import { abridge } from "../gate/text.ts";
 
 /** A fault in a config file. `file` and `message` can quote the config, which on a fork is outside text. */
 export interface Problem {
@@ -14,7 +15,7 @@ export function formatProblem({ file, line, message }: Problem): string {
 
 /** Config text as a message shows it: short, on one line, with nothing hidden. */
 export function quote(text: string): string {
-  return spellInvisible(JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text));
+  return spellInvisible(JSON.stringify(abridge(text, 60)));
 }
 
 /** Such as `unknown lane "cod": did you mean "code"?` */

@@ -1,4 +1,5 @@
 import { sha256 } from "./names.ts";
+import { largest, startOf } from "./text.ts";
 import type { Lane } from "./types/config.ts";
 import type { WorkOrder } from "./types/decision.ts";
 
@@ -30,34 +31,10 @@ export function fitOrder(order: WorkOrder, type: Lane["type"]): WorkOrder {
   }
 
   const { comments } = order.content;
-  const kept = Math.max(
-    1,
-    largest(comments.length, (count) => fits(cut(order, count, SHORTEST_CUT))),
-  );
-  return sealed(
-    cut(
-      order,
-      kept,
-      largest(limit, (length) => fits(cut(order, kept, length))),
-    ),
-  );
-}
-
-/** The start of a text, without half a surrogate pair at its end. */
-export function startOf(text: string, length: number): string {
-  if (text.length <= length) return text;
-  return text.slice(0, (text.codePointAt(length - 1) ?? 0) > 0xffff ? length - 1 : length);
-}
-
-/** The largest number up to `most` that passes, or 0. */
-export function largest(most: number, passes: (n: number) => boolean): number {
-  let [low, high] = [0, most];
-  while (low < high) {
-    const middle = Math.ceil((low + high) / 2);
-    if (passes(middle)) low = middle;
-    else high = middle - 1;
-  }
-  return low;
+  const fitting = largest(comments.length, (count) => fits(cut(order, count, SHORTEST_CUT)));
+  const kept = Math.max(1, fitting);
+  const longest = largest(limit, (length) => fits(cut(order, kept, length)));
+  return sealed(cut(order, kept, longest));
 }
 
 function cut(order: WorkOrder, count: number, length: number): WorkOrder {

@@ -24,14 +24,13 @@ export function holdText(text: Text, facts: Facts, hold: Hold, history: History,
 
   // Beside the event's own text, the thread's head needs review only if no one has dealt with it yet.
   const alongside = text.part !== ownText(facts).part;
-  const old =
-    hold.reason === "untrusted_actor" || (hold.reason === "rule_action" && alongside)
-      ? handled === item.version ||
-        (stale && handled !== undefined) ||
-        (text.part !== "head" && text.body === "")
-      : same.some(
-          ({ cause }) => (hold.reason === "rule_action" && !hold.note) || cause === summarise(item).cause,
-        );
+  const needsOneReview = hold.reason === "untrusted_actor" || (hold.reason === "rule_action" && alongside);
+  const dealtWith = handled === item.version || (stale && handled !== undefined);
+  const blankComment = text.part !== "head" && text.body === "";
+  const addsNoCause = hold.reason === "rule_action" && !hold.note;
+  const old = needsOneReview
+    ? dealtWith || blankComment
+    : same.some(({ cause }) => addsNoCause || cause === summarise(item).cause);
   if (old || text.deleted) return null;
 
   // Of one version, an item that knows its lane or its fault says more than one that does not.
@@ -58,21 +57,8 @@ export function summarise({ id, reason, version, lane, facts }: Item): HeldItem 
 /** Without whatever else the object carries, such as a delivery's payload. */
 export function factsOf(facts: Facts): Facts {
   const { source, type, id, fingerprint, kind, at, thread, subject, sender, texts, ends, event } = facts;
-  return {
-    source,
-    type,
-    id,
-    fingerprint,
-    kind,
-    at,
-    thread,
-    subject,
-    sender,
-    texts,
-    private: facts.private,
-    ends,
-    event,
-  };
+  const about = { source, type, id, fingerprint, kind, at, thread, subject, sender, texts };
+  return { ...about, private: facts.private, ends, event };
 }
 
 /** Ids of one moment start alike, so a flood writes to one page of the store's index rather than to all. */

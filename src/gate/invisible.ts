@@ -1,10 +1,7 @@
 const INVISIBLE = String.raw`[[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}\p{Noncharacter_Code_Point}]--[\t\n]]`;
 
-const inScripts = (names: string) =>
-  `[${names
-    .split(" ")
-    .map((name) => String.raw`\p{scx=${name}}`)
-    .join("")}]`;
+const script = (name: string) => String.raw`\p{scx=${name}}`;
+const inScripts = (names: string) => `[${names.split(" ").map(script).join("")}]`;
 const letterOf = (names: string) => String.raw`[[[\p{L}\p{M}]&&${inScripts(names)}]--${INVISIBLE}]`;
 
 const CURSIVE = letterOf("Arabic Syriac Nko Mongolian Adlam");

@@ -1,12 +1,12 @@
 import { isOutside, ownText } from "./history.ts";
-import { fold } from "./names.ts";
+import { bareName, fold } from "./names.ts";
 import { hasActors, rosterOf } from "./trust.ts";
 import type { Config, Settings } from "./types/config.ts";
 import type { Actor, Trace } from "./types/decision.ts";
 import type { Facts, Text } from "./types/delivery.ts";
 import type { History } from "./types/history.ts";
 
-export interface Judgement {
+interface Judgement {
   actor: Actor;
   trace: Trace;
   drop: "unwatched_repo" | "blocked" | "ignored" | null;
@@ -52,10 +52,6 @@ export function watches(settings: Settings, repo: string, isPrivate: boolean): b
   const name = bareName(repo);
   if (name === fold(settings.quarantine.repo)) return false;
   return settings.repos.some((pattern) => pattern === name || (!isPrivate && matches(pattern, name)));
-}
-
-export function bareName(repo: string): string {
-  return fold(repo.slice(repo.indexOf("/") + 1));
 }
 
 function matches(pattern: string, name: string): boolean {

@@ -1,4 +1,5 @@
 import { spell, spellInvisible } from "./invisible.ts";
+import { abridge } from "./text.ts";
 
 /**
  * Text as it stands in a fence. Spelled out are invisible characters, the bracket that spelling uses, the
@@ -10,7 +11,7 @@ export function spellOut(text: string): string {
     .replace(/(`{15})`/g, (_, run: string) => run + spell("`"));
 }
 
-export function unspell(text: string): string {
+function unspell(text: string): string {
   return text.replace(/⟦U\+([0-9A-F]{4,6})⟧/g, (_, hex: string) => String.fromCodePoint(parseInt(hex, 16)));
 }
 
@@ -22,8 +23,18 @@ export function fence(text: string, language = "text"): string {
   return `${ticks}${language}\n${inner}\n${ticks}`;
 }
 
+/** The text that `fence` was given. */
+export function unfence(block: string): string {
+  return unspell(block.split("\n").slice(1, -1).join("\n"));
+}
+
 /** A short name as an inline code span, also inside a table cell. */
 export function code(text: string): string {
-  const short = text.length > 200 ? `${text.slice(0, 200)}…` : text;
+  const short = abridge(text, 200);
   return `\`${spellOut(short).replace(/[`|\n]/g, spell) || " "}\``;
+}
+
+/** An account's name for a title, where it must mention nobody and link nothing. */
+export function titleName(name: string): string {
+  return name.replace(/[^\w.:[\]-]/g, "_");
 }

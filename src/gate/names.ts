@@ -13,3 +13,7 @@ export function sha256(data: string | Uint8Array): string {
 export function entry<T>(record: Record<string, T>, name: string): T | undefined {
   return Object.hasOwn(record, name) ? record[name] : undefined;
 }
+
+export function bareName(repo: string): string {
+  return fold(repo.slice(repo.indexOf("/") + 1));
+}

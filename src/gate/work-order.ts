@@ -1,8 +1,7 @@
 import { fitOrder } from "./fit-order.ts";
 import { removeHidden } from "./hidden-text.ts";
 import { bindHead, ownText, passedTexts, toPassed } from "./history.ts";
-import { bareName } from "./judge.ts";
-import { entry, sha256 } from "./names.ts";
+import { bareName, entry, sha256 } from "./names.ts";
 import { rosterOf } from "./trust.ts";
 import type { Config, Lane } from "./types/config.ts";
 import type { Actor, Release, WorkOrder } from "./types/decision.ts";

@@ -1,3 +1,5 @@
+import { isConfigPath } from "../gate/config-files.ts";
+import { MAX_FILE_BYTES } from "../gate/limits.ts";
 import { type Client, findRepo, type RepoName, unless } from "./client.ts";
 
 /** More than a config may have, so that one with too many is refused rather than read in part. */
@@ -25,10 +27,7 @@ export async function readConfigFiles(
   const name = { owner, repo };
   const top = await list(client, name, "", sha);
   const tests = top.includes("tests") ? await list(client, name, "tests", sha) : [];
-  const paths = [
-    ...top.filter((path) => /^(airlock|trust|rules)\.ya?ml$/i.test(path)),
-    ...tests.filter((path) => /\.ya?ml$/i.test(path)),
-  ];
+  const paths = [...top, ...tests].filter(isConfigPath);
   const files: Record<string, string> = {};
   for (const path of paths.slice(0, MOST_FILES)) {
     // The commit lists it, so a 404 is GitHub lagging, and must not be taken for a missing file.
@@ -51,7 +50,7 @@ function toFile(data: Awaited<ReturnType<typeof contents>> | null) {
   if (!data || Array.isArray(data) || data.type !== "file") return null;
   // GitHub leaves out the content of a file over 1 MB. It must be refused for its size, not read as empty.
   const bytes =
-    data.encoding === "none" ? Buffer.alloc(2 ** 20 + 1, " ") : Buffer.from(data.content, "base64");
+    data.encoding === "none" ? Buffer.alloc(MAX_FILE_BYTES + 1, " ") : Buffer.from(data.content, "base64");
   return { text: new TextDecoder().decode(bytes), sha: data.sha };
 }
 

@@ -32,7 +32,7 @@ export function connectGitHub(probot: Probot, now: Clock): GitHub {
 }
 
 /** Runs a request that changes something, or refuses to. */
-export type Guard = <T>(write: () => Promise<T>, route: string) => Promise<T>;
+type Guard = <T>(write: () => Promise<T>, route: string) => Promise<T>;
 
 export function guardWrites({ request, paginate, graphql }: Client, guard: Guard): Client {
   return { paginate, graphql, request: request.defaults({ request: { guard } }) };

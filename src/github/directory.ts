@@ -1,3 +1,4 @@
+import { chunks } from "../gate/chunks.ts";
 import { entry } from "../gate/names.ts";
 import type { Directory, SourceTrust } from "../gate/types/config.ts";
 import { type Client, unless } from "./client.ts";
@@ -45,8 +46,7 @@ async function findIds(client: Client, logins: string[]): Promise<Map<string, st
   const alone = (login: string) =>
     logins.length <= ONE_BY_ONE || login.endsWith("[bot]") || login === "copilot";
   const inBulk = logins.filter((login) => !alone(login));
-  for (let from = 0; from < inBulk.length; from += 100) {
-    const page = inBulk.slice(from, from + 100);
+  for (const page of chunks(inBulk, 100)) {
     const users = await query<Record<string, { databaseId: number } | null>>(
       client,
       `query(${page.map((_, n) => `$l${n}: String!`).join(", ")}) {

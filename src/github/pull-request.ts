@@ -2,7 +2,7 @@ import { Failure } from "../gate/errors.ts";
 import { type Client, type Repo, unless } from "./client.ts";
 import { readFile, readHead } from "./config-repo.ts";
 
-export interface Proposal {
+interface Proposal {
   branch: string;
   path: string;
   title: string;
@@ -46,13 +46,6 @@ export async function proposeChange(
     };
     await client.request("PUT /repos/{owner}/{repo}/contents/{path}", { ...name, ...change });
   }
-  return (
-    await client.request("POST /repos/{owner}/{repo}/pulls", {
-      ...name,
-      head: branch,
-      base: defaultBranch,
-      title,
-      body,
-    })
-  ).data.html_url;
+  const pull = { head: branch, base: defaultBranch, title, body };
+  return (await client.request("POST /repos/{owner}/{repo}/pulls", { ...name, ...pull })).data.html_url;
 }

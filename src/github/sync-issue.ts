@@ -19,7 +19,7 @@ export interface Written {
   comments: Record<string, { id: number; hash: string }>;
 }
 
-export interface Sync {
+interface Sync {
   marker: string;
   /** The issue cannot be older than this. */
   since: number;
@@ -89,7 +89,7 @@ export async function getIssue({ client, owner, repo }: Place, issue_number: num
 }
 
 /** Creates the labels that the repo lacks. */
-export async function ensureLabels({ client, owner, repo }: Place, labels: Label[]): Promise<void> {
+async function ensureLabels({ client, owner, repo }: Place, labels: Label[]): Promise<void> {
   if (labels.length === 0) return;
   const there = await client.paginate("GET /repos/{owner}/{repo}/labels", { owner, repo, per_page: 100 });
   const names = new Set(there.map(({ name }) => fold(name)));

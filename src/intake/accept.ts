@@ -4,12 +4,11 @@ import type { Config } from "../gate/types/config.ts";
 import type { Delivery } from "../gate/types/delivery.ts";
 import { batched } from "../store/batched.ts";
 import { findClaimed } from "../store/claims.ts";
-import { refreshConfig } from "./adopt.ts";
+import { loadConfigured } from "./adopt.ts";
 import { type Change, changeThreads } from "./change.ts";
 import { wantThread } from "./moves.ts";
 import { type Answer, type Arrival, deliveryKeys, planDelivery, type Planning } from "./plan-delivery.ts";
 import type { Services } from "./services.ts";
-import type { Tenant } from "./tenants.ts";
 
 const BATCH = 128;
 const CROWD = 24;
@@ -65,14 +64,6 @@ function openLine(services: Services, tenant: string) {
     }
   }
   return { accept, isCrowded: () => count > 0 && services.now() - crowdedAt < CROWD_LASTS };
-}
-
-/** Nothing can be decided before the config repo has been read once. */
-export async function loadConfigured(services: Services, name: string): Promise<Tenant> {
-  const tenant = await services.tenants.load(name);
-  if (tenant.saved) return tenant;
-  await services.tenants.readFirst(name, () => refreshConfig(services, name));
-  return services.tenants.load(name);
 }
 
 async function acceptBatch(

@@ -2,8 +2,8 @@ import { narrowTrust } from "../config/narrow-trust.ts";
 import { Failure } from "../gate/errors.ts";
 import { code } from "../gate/markdown.ts";
 import { entry } from "../gate/names.ts";
-import type { Config, Directory } from "../gate/types/config.ts";
-import type { Delivery } from "../gate/types/delivery.ts";
+import { type Config, type Directory } from "../gate/types/config.ts";
+import { type Delivery } from "../gate/types/delivery.ts";
 import { readConfigFiles, readHead } from "../github/config-repo.ts";
 import { readDirectory } from "../github/directory.ts";
 import { enqueue, type NewJob, retryNow } from "../store/jobs.ts";
@@ -15,7 +15,7 @@ import { setNotice } from "./notices.ts";
 import { refusalText } from "./review-report.ts";
 import { review } from "./review.ts";
 import { restore } from "./restore.ts";
-import type { Services } from "./services.ts";
+import { type Services } from "./services.ts";
 import { type SavedConfig, savedConfig, type Tenant } from "./tenants.ts";
 
 export const SAMPLES = 50;
@@ -76,6 +76,14 @@ export async function refreshConfig(services: Services, name: string): Promise<v
     if (done && read.status === "rejected") throw read.reason;
     return done;
   });
+}
+
+/** Nothing can be decided before the config repo has been read once. */
+export async function loadConfigured(services: Services, name: string): Promise<Tenant> {
+  const tenant = await services.tenants.load(name);
+  if (tenant.saved) return tenant;
+  await services.tenants.readFirst(name, () => refreshConfig(services, name));
+  return services.tenants.load(name);
 }
 
 /** Applies a membership webhook by itself, so that it holds even while GitHub's API is down. */

@@ -64,11 +64,9 @@ export async function changeThreads<R>(
 export async function settle(tx: Transaction, ids: string[], resolution: Resolution, now: number) {
   const won = await resolveItems(tx, ids, resolution, now);
   const shown = won.filter(({ page }) => page !== null);
-  await enqueue(
-    tx,
-    shown.map(({ thread }) => syncJob(thread, { urgent: resolution.by.startsWith("human:") })),
-    now,
-  );
+  const urgent = resolution.by.startsWith("human:");
+  const updates = shown.map(({ thread }) => syncJob(thread, { urgent }));
+  await enqueue(tx, updates, now);
   return won;
 }
 

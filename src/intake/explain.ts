@@ -38,9 +38,8 @@ export async function explain(scope: Scope, tenant: Tenant, target: string) {
     }));
   const items = await describeItems(scope, (await itemsOfThread(scope, thread)).slice(-MOST_LISTED));
   const orders = [];
-  for (const { id, lane, state, at, released_by } of (await listOrders(scope, { thread })).slice(
-    -MOST_LISTED,
-  )) {
+  const latest = (await listOrders(scope, { thread })).slice(-MOST_LISTED);
+  for (const { id, lane, state, at, released_by } of latest) {
     const error = await jobError(scope, dispatchJob(id, lane, undefined).key);
     orders.push({
       id,

@@ -8,7 +8,7 @@ import type { WorkOrder } from "../gate/types/decision.ts";
 import type { Facts, Text } from "../gate/types/delivery.ts";
 import type { HeldItem, Resolution, Seen } from "../gate/types/history.ts";
 import { repeatKey } from "../gate/work-order.ts";
-import { type Claim, FOR_EVER } from "../store/claims.ts";
+import { type Claim, FOR_EVER, keysOf } from "../store/claims.ts";
 import type { NewJob } from "../store/jobs.ts";
 import type { Parcel } from "../store/orders.ts";
 import type { Thread, Wanted } from "../store/threads.ts";
@@ -76,7 +76,7 @@ export function placeOrder(change: Change, parcel: Omit<Parcel, "claims">, claim
   thread.orders = [...recentOrders(thread, change.now), change.now];
   thread.changed.add("head");
   change.claims.push(...claims);
-  change.parcels.push({ ...parcel, claims: claims.map(({ key }) => key) });
+  change.parcels.push({ ...parcel, claims: keysOf(claims) });
   change.jobs.push({
     ...dispatchJob(order.id, order.lane, entry(change.tenant.config.settings.lanes, order.lane)),
     delay,
@@ -90,22 +90,12 @@ export function letThrough(change: Change, facts: Facts, outside: Text[], lane: 
     const version = versionOf(text);
     const held = thread.held.filter(({ part }) => part === text.part);
     const same = held.filter((item) => item.version === version && (item.lane ?? lane) === lane);
-    close(change, thread, same, {
-      outcome: "promoted",
-      by: `human:${facts.sender?.login ?? ""}`,
-      detail: lane,
-    });
-    close(
-      change,
-      thread,
-      held.filter((item) => item.version !== version && item.at <= text.at),
-      SUPERSEDED,
-    );
-    setSeen(
-      thread,
-      text.part,
-      handle(text, thread, outside.includes(text) && !facts.event ? { reviewed: true } : undefined),
-    );
+    const by = `human:${facts.sender?.login ?? ""}`;
+    close(change, thread, same, { outcome: "promoted", by, detail: lane });
+    const older = held.filter((item) => item.version !== version && item.at <= text.at);
+    close(change, thread, older, SUPERSEDED);
+    const approved = outside.includes(text) && !facts.event;
+    setSeen(thread, text.part, handle(text, thread, approved ? { reviewed: true } : undefined));
   }
 }
 

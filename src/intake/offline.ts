@@ -1,4 +1,5 @@
 import { unknown } from "../config/problem.ts";
+import { chunks } from "../gate/chunks.ts";
 import { Malformed } from "../gate/errors.ts";
 import { entry } from "../gate/names.ts";
 import type { Config } from "../gate/types/config.ts";
@@ -30,11 +31,8 @@ export function outcomeOf(decision: Decision): Outcome {
 /** Such as `routed to code by rule promote`. */
 export function describeOutcome({ disposition, reason, rule, lane }: Outcome): string {
   const why = reason && reason !== "rule_action" && reason !== "rule_fault" ? ` (${reason})` : "";
-  const by = rule
-    ? ` ${disposition === "faulted" ? "in" : "by"} rule ${rule}`
-    : why
-      ? ""
-      : " by default_action";
+  const byDefault = why ? "" : " by default_action";
+  const by = rule ? ` ${disposition === "faulted" ? "in" : "by"} rule ${rule}` : byDefault;
   return `${disposition}${lane ? ` to ${lane}` : ""}${why}${by}`;
 }
 
@@ -59,8 +57,7 @@ export function readSaved(
 
 /** Each item with its result, in order. */
 export async function* inBatches<T, R>(items: T[], work: (item: T) => Promise<R>): AsyncGenerator<[T, R]> {
-  for (let from = 0; from < items.length; from += BATCH) {
-    const batch = items.slice(from, from + BATCH);
+  for (const batch of chunks(items, BATCH)) {
     yield* await Promise.all(batch.map(async (item): Promise<[T, R]> => [item, await work(item)]));
   }
 }

@@ -6,7 +6,7 @@ import { DAY, SECOND } from "../gate/time.ts";
 import { mayGiveVerdict, rosterOf } from "../gate/trust.ts";
 import type { Decision } from "../gate/types/decision.ts";
 import type { Delivery, Facts } from "../gate/types/delivery.ts";
-import type { Claim } from "../store/claims.ts";
+import { type Claim, keysOf } from "../store/claims.ts";
 import type { DeliveryRecord } from "../store/journal.ts";
 import type { Thread } from "../store/threads.ts";
 import type { Change } from "./change.ts";
@@ -40,12 +40,8 @@ export interface Planning {
 export type Receipt = Pick<Facts, "source" | "id" | "fingerprint"> & { thread?: string };
 
 /** The id is not signed, so the body has a claim of its own. Its thread keeps a flood's keys close together. */
-export function deliveryKeys({
-  source,
-  id,
-  fingerprint,
-  thread = source,
-}: Receipt): [id: string, body: string] {
+export function deliveryKeys(receipt: Receipt): [id: string, body: string] {
+  const { source, id, fingerprint, thread = source } = receipt;
   return [`id:${source}:${id}`, `body:${thread}:${fingerprint.slice(0, 24)}`];
 }
 
@@ -60,12 +56,13 @@ export async function planDelivery(planning: Planning, { delivery: sent, body }:
   const { config, name, storedBytes } = change.tenant;
   const keys = deliveryKeys(sent);
   const isNew = () => keys.every((key) => !taken.has(key));
-  const journal = () =>
-    take(
-      planning,
-      keys.map((key) => ({ key, until: claimedUntil(services, change.now) })),
-    );
-  const duplicate = (): Answer => (journal(), { disposition: "duplicate" });
+  const until = claimedUntil(services, change.now);
+  const receipts = keys.map((key) => ({ key, until }));
+  const journal = () => take(planning, receipts);
+  const duplicate = (): Answer => {
+    journal();
+    return { disposition: "duplicate" };
+  };
   if (!isNew()) return duplicate();
 
   const thread = change.thread(sent.thread);
@@ -81,11 +78,7 @@ export async function planDelivery(planning: Planning, { delivery: sent, body }:
 
   const claims =
     decision.disposition === "routed" ? claimsOf(decision.order, delivery, decision.once, change.now) : [];
-  if (claims.length > 0)
-    await planning.lookUp(
-      delivery,
-      claims.map(({ key }) => key),
-    );
+  if (claims.length > 0) await planning.lookUp(delivery, keysOf(claims));
   if (claims.some(({ key }) => taken.has(key)))
     decision = { ...decision, disposition: "dropped", reason: "repeat" };
   // Refusing a polled event would stop the driver's cursor, and with it everyone's events.
@@ -140,12 +133,10 @@ function apply(
   if (decision.disposition === "routed") {
     const { order, promotion, lane } = decision;
     for (const { key } of claims) taken.add(key);
-    placeOrder(
-      change,
-      { order, origins: [{ facts: factsOf(delivery), actor }], reviewer: null, promotion },
-      claims,
-      promotion && unseenCommit ? Math.min(PUSH_WEBHOOK_WAIT, config.settings.settle_seconds * SECOND) : 0,
-    );
+    const settling = config.settings.settle_seconds * SECOND;
+    const delay = promotion && unseenCommit ? Math.min(PUSH_WEBHOOK_WAIT, settling) : 0;
+    const origin = { facts: factsOf(delivery), actor };
+    placeOrder(change, { order, origins: [origin], reviewer: null, promotion }, claims, delay);
     // A promotion approves nothing until the dispatch job has looked at the edit history.
     if (!promotion) letThrough(change, delivery, [], lane);
     return false;

@@ -9,7 +9,7 @@ import type { Decision } from "../gate/types/decision.ts";
 import type { Delivery } from "../gate/types/delivery.ts";
 import type { Item } from "../gate/types/history.ts";
 import { shownText } from "../quarantine/shown.ts";
-import { findClaimed } from "../store/claims.ts";
+import { findClaimed, keysOf } from "../store/claims.ts";
 import { findBody } from "../store/journal.ts";
 import type { Reviewer } from "../store/orders.ts";
 import { type Change, changeThreads } from "./change.ts";
@@ -60,26 +60,21 @@ export function releaseThread(
   items: Item[],
   release: Release,
 ): Promise<Result[]> {
-  return changeThreads(
-    services,
-    tenant,
-    items.map(({ facts }) => wantThread(facts, true)),
-    async (change) => {
-      const releasing = { ...release, services, change };
-      const results: Result[] = [];
-      const byLane = new Map<string, { route: Route; group: [Item, ...Item[]] }>();
-      for (const item of items.filter(({ id, facts }) =>
-        change.thread(facts.thread).held.some((held) => held.id === id),
-      )) {
-        const route = await findRoute(releasing, item);
-        if (typeof route === "string") results.push({ id: item.id, result: "refused", why: route });
-        else byLane.set(route.lane, { route, group: [item, ...(byLane.get(route.lane)?.group ?? [])] });
-      }
-      for (const { route, group } of byLane.values())
-        results.push(...(await sendTogether(releasing, group, route)));
-      return results;
-    },
-  );
+  const wanted = items.map(({ facts }) => wantThread(facts, true));
+  return changeThreads(services, tenant, wanted, async (change) => {
+    const releasing = { ...release, services, change };
+    const results: Result[] = [];
+    const byLane = new Map<string, { route: Route; group: [Item, ...Item[]] }>();
+    const isHeld = ({ id, facts }: Item) => change.thread(facts.thread).held.some((held) => held.id === id);
+    for (const item of items.filter(isHeld)) {
+      const route = await findRoute(releasing, item);
+      if (typeof route === "string") results.push({ id: item.id, result: "refused", why: route });
+      else byLane.set(route.lane, { route, group: [item, ...(byLane.get(route.lane)?.group ?? [])] });
+    }
+    for (const { route, group } of byLane.values())
+      results.push(...(await sendTogether(releasing, group, route)));
+    return results;
+  });
 }
 
 /** Where the item goes, or why it stays held. */
@@ -125,21 +120,14 @@ async function sendTogether(
   for (const { facts, actor } of origins) {
     const [text] = facts.texts;
     const reviewed = actor.author_trusted === null || isOutside(text, thread, rosterOf(config, facts.source));
-    setSeen(
-      thread,
-      text.part,
-      handle(text, thread, { reviewed, lanes: reviewed ? reachOf(config, by) : undefined }),
-    );
+    const lanes = reviewed ? reachOf(config, by) : undefined;
+    setSeen(thread, text.part, handle(text, thread, { reviewed, lanes }));
   }
   const author_trusted = group.some(({ actor }) => actor.author_trusted === false)
     ? false
     : lead.actor.author_trusted;
-  const decision = await ask(
-    releasing,
-    { ...lead.facts, raw: NO_BODY },
-    { ...lead.actor, author_trusted },
-    { lane, rule },
-  );
+  const delivery = { ...lead.facts, raw: NO_BODY };
+  const decision = await ask(releasing, delivery, { ...lead.actor, author_trusted }, { lane, rule });
   const refuse = (why: string): Result[] => {
     thread.parts = before;
     return group.map(({ id }) => ({ id, result: "refused", why }));
@@ -147,30 +135,16 @@ async function sendTogether(
   if (decision.disposition !== "routed") return refuse(whyNot(decision));
 
   const claims = claimsOf(decision.order, lead.facts, once, change.now);
-  const taken = await findClaimed(
-    services.store.read(name),
-    claims.map(({ key }) => key),
-    change.now,
-  );
+  const taken = await findClaimed(services.store.read(name), keysOf(claims), change.now);
   if (claims.slice(1).some(({ key }) => taken.has(key)))
     return refuse(`the rule ${code(rule ?? "")} allows one order for this thread, and it was made`);
-  if (taken.size === 0)
-    placeOrder(
-      change,
-      {
-        order: decision.order,
-        origins: [lead, ...origins.filter((each) => each !== lead)],
-        reviewer: by,
-        promotion: false,
-      },
-      claims,
-    );
-  close(
-    change,
-    thread,
-    thread.held.filter((held) => group.some(({ id }) => id === held.id)),
-    { outcome: "released", by: reviewerName(by), detail: lane },
-  );
+  if (taken.size === 0) {
+    const others = origins.filter((each) => each !== lead);
+    const parcel = { order: decision.order, reviewer: by, promotion: false };
+    placeOrder(change, { ...parcel, origins: [lead, ...others] }, claims);
+  }
+  const released = thread.held.filter((held) => group.some(({ id }) => id === held.id));
+  close(change, thread, released, { outcome: "released", by: reviewerName(by), detail: lane });
   return group.map(({ id }) => ({
     id,
     result: "released",

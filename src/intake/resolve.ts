@@ -1,6 +1,6 @@
+import { chunks } from "../gate/chunks.ts";
 import type { Resolution } from "../gate/types/history.ts";
-import { chunks } from "../store/batched.ts";
-import { findItems } from "../store/items.ts";
+import { findHeldItems, findItems } from "../store/items.ts";
 import type { Reviewer } from "../store/orders.ts";
 import { settle } from "./change.ts";
 import { releaseThread, type Result, reviewerName } from "./release.ts";
@@ -49,19 +49,11 @@ async function release(
   ids: string[],
   ruling: Ruling & { verb: "release" },
 ): Promise<Result[]> {
-  const items = (await findItems(services.store.read(tenant.name), ids)).flatMap(
-    ({ item, state }) => (state === "held" && item) || [],
-  );
+  const items = await findHeldItems(services.store.read(tenant.name), ids);
   const results = [];
   for (const thread of new Set(items.map(({ facts }) => facts.thread))) {
-    results.push(
-      ...(await releaseThread(
-        services,
-        tenant,
-        items.filter(({ facts }) => facts.thread === thread),
-        ruling,
-      )),
-    );
+    const own = items.filter(({ facts }) => facts.thread === thread);
+    results.push(...(await releaseThread(services, tenant, own, ruling)));
   }
   return results;
 }

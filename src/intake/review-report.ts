@@ -3,6 +3,7 @@ import { formatProblem } from "../config/problem.ts";
 import type { Problem } from "../config/problem.ts";
 import { spellInvisible } from "../gate/invisible.ts";
 import { code, fence, spellOut } from "../gate/markdown.ts";
+import { count } from "../gate/text.ts";
 import { describeOutcome } from "./offline.ts";
 import type { Review } from "./review.ts";
 
@@ -10,7 +11,7 @@ import type { Review } from "./review.ts";
 const ANNOTATIONS = 50;
 const BYTES = { problems: 16_000, widenings: 6000, warnings: 6000, changes: 14_000, echo: 6000 };
 
-export interface CheckReport {
+interface CheckReport {
   conclusion: "success" | "failure";
   title: string;
   summary: string;
@@ -120,8 +121,4 @@ function annotate(problems: Problem[], level: "failure" | "warning"): CheckRepor
     annotation_level: level,
     message: spellInvisible(shorten(message)),
   }));
-}
-
-export function count(number: number, noun: string): string {
-  return `${number} ${noun}${number === 1 ? "" : "s"}`;
 }

@@ -12,7 +12,7 @@ import { inBatches, outcomeOf } from "./offline.ts";
 import type { Outcome } from "./offline.ts";
 import { runCases } from "./run-cases.ts";
 
-export interface Proposal {
+interface Proposal {
   /** The config in force. */
   previous: Config | null;
   files: Files;

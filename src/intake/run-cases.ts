@@ -13,7 +13,7 @@ import { inBatches, outcomeOf, readSaved, sourceType } from "./offline.ts";
 /** Cases give the same result on any day. */
 const NOW = Date.UTC(2026, 0, 1);
 
-export interface CaseResults {
+interface CaseResults {
   passed: number;
   failed: number;
   problems: Problem[];

@@ -4,15 +4,15 @@ import { ownText } from "../gate/history.ts";
 import { SECOND } from "../gate/time.ts";
 import { mayGiveVerdict } from "../gate/trust.ts";
 import type { Delivery } from "../gate/types/delivery.ts";
-import { verdictOfLabel, verdictsOfComment } from "../quarantine/verdicts.ts";
 import type { Steering } from "../sources/steering.ts";
 import { claim } from "../store/claims.ts";
 import { doubtIssue, issuesNumbered } from "../store/issues.ts";
-import { enqueue, type NewJob, retryNow } from "../store/jobs.ts";
+import { enqueue, retryNow } from "../store/jobs.ts";
 import type { Transaction } from "../store/scope.ts";
 import { markRemoved, purgeTenant } from "../store/tenants.ts";
 import { dropMember, refreshConfig } from "./adopt.ts";
-import { type Gesture, job, syncJob } from "./effects.ts";
+import { job, syncJob } from "./effects.ts";
+import { noteGesture, readGesture } from "./gestures.ts";
 import { type Answer, claimedUntil, deliveryKeys, type Receipt } from "./plan-delivery.ts";
 import type { Services } from "./services.ts";
 import { noteTampering } from "./tampering.ts";
@@ -103,45 +103,4 @@ export function steerQuarantineRepo(services: Services, tenant: Tenant, delivery
 export async function rewrite(tx: Transaction, key: string, now: number): Promise<void> {
   await doubtIssue(tx, key);
   await enqueue(tx, [syncJob(key, { urgent: true })], now);
-}
-
-/** A label or a closing can reach us by its webhook and by catch-up. It counts once. */
-export async function noteGesture(
-  services: Services,
-  tx: Transaction,
-  gesture: Gesture,
-  fingerprint: string,
-  now: number,
-): Promise<void> {
-  const name =
-    gesture.how === null
-      ? fingerprint.slice(0, 32)
-      : `${gesture.number}:${gesture.how}:${gesture.sender?.id}:${gesture.at}`;
-  const verdict: NewJob = job("verdict", name, gesture, { urgent: true });
-  const take = (key: string) => claim(tx, [{ key, until: claimedUntil(services, now) }], now);
-  // Webhooks differ by their bodies, so two alike both count. Catch-up has no body, and stands for the first.
-  const first = await take(verdict.key);
-  const again = fingerprint !== "" && !(await take(`webhook:${verdict.key}`));
-  if (first || again) await enqueue(tx, [verdict], now);
-}
-
-function readGesture(delivery: Delivery): Gesture | null {
-  const { kind, subject, sender, at } = delivery;
-  if (subject.type !== "issue" || subject.number === null) return null;
-  const event = `${kind}.${subject.action}`;
-  const base = { number: subject.number, sender, at };
-  if (event === "issue_comment.created") {
-    const verdicts = verdictsOfComment(ownText(delivery).body);
-    return verdicts.length > 0 ? { ...base, verdicts, how: null } : null;
-  }
-  if (event === "issues.closed") return gestureOf(base, "closed");
-  return event === "issues.labeled" && subject.label !== "closed"
-    ? gestureOf(base, subject.label ?? "")
-    : null;
-}
-
-/** `how` is a label's name, or `closed`. */
-export function gestureOf(base: Pick<Gesture, "number" | "sender" | "at">, how: string): Gesture | null {
-  const verdict = how === "closed" ? ({ verb: "discard" } as const) : verdictOfLabel(how);
-  return verdict && { ...base, verdicts: [verdict], how };
 }

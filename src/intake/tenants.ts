@@ -35,7 +35,7 @@ export interface Tenant {
   config: Config;
 }
 
-export interface Installation {
+interface Installation {
   owner: string;
   ownerId: string | null;
   installation: number | null;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { inBatches, type Jira, numericId, orRefused, Refused, time } from "./client.ts";
+import { askInBatches, type Jira, numericId, orRefused, Refused, time } from "./client.ts";
 import { accountId, evaluate, OPERATIONS, skipIfMissing } from "./evaluate.ts";
 import { commentExpression, HISTORY, historyIds } from "./expressions.ts";
 import { type Issue, text } from "./fields.ts";
@@ -23,7 +23,7 @@ const commentRow = z.object({
 export type Entry = z.infer<typeof entryRow>;
 export type Comment = z.infer<typeof commentRow>;
 
-export interface Wanted {
+interface Wanted {
   issue: Issue;
   /** What happened from this time on is new. */
   since: number;
@@ -77,11 +77,8 @@ export async function readComments(jira: Jira, wanted: Wanted[]): Promise<Map<nu
   const comments = new Map<number, Comment[]>();
   for (const { issue } of wanted) {
     const rows = issue.commentCount > 0 ? found.get(issue.id) : [];
-    if (rows)
-      comments.set(
-        issue.id,
-        rows.filter((row) => "id" in row),
-      );
+    const fresh = rows?.filter((row) => "id" in row);
+    if (fresh) comments.set(issue.id, fresh);
   }
   return comments;
 }
@@ -111,7 +108,7 @@ async function readList<Row extends { at: number; id?: number }>(
   };
 
   const [first, later] = list.takes;
-  const firstPages = await inBatches(
+  const firstPages = await askInBatches(
     wanted,
     OPERATIONS,
     (batch) => ask(batch, 0, first),
@@ -128,11 +125,8 @@ async function readList<Row extends { at: number; id?: number }>(
       const reachedOld = page.rows.some((row) => row.at < since - list.margin);
       if (reachedOld || list.ended(issue, read, page.rows.length < page.take)) break;
     }
-    if (page)
-      found.set(
-        issue.id,
-        rows.sort((a, b) => a.at - b.at || (a.id ?? 0) - (b.id ?? 0)),
-      );
+    rows.sort((a, b) => a.at - b.at || (a.id ?? 0) - (b.id ?? 0));
+    if (page) found.set(issue.id, rows);
   }
   return found;
 }

@@ -114,7 +114,7 @@ export async function orRefused<T>(request: Promise<T>): Promise<T | Refused> {
 }
 
 /** Asks for `items` in batches, halving one that is refused, and asks `alone` about a single refused item. */
-export async function inBatches<Item, Row>(
+export async function askInBatches<Item, Row>(
   items: Item[],
   size: number,
   ask: (batch: Item[]) => Promise<Row[]>,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Fields } from "../gate/privacy/apply.ts";
-import { inBatches, type Jira, numericId, time } from "./client.ts";
+import { askInBatches, type Jira, numericId, time } from "./client.ts";
 import { accountId, evaluate, skipIfMissing } from "./evaluate.ts";
 import { CUSTOM_FIELD, isCustom, issueExpression } from "./expressions.ts";
 
@@ -31,7 +31,7 @@ export async function readIssues(jira: Jira, ids: number[]): Promise<{ issues: I
   const allowed = jira.driver.privacy_gate.allowed_fields;
   // A long text has up to 32,767 characters, and an answer's size is bounded.
   const ask = <Row>(long: boolean, among: number[], read: (issueIds: number[]) => Promise<Row[]>) =>
-    inBatches(among, long ? 25 : 100, read, skipIfMissing);
+    askInBatches(among, long ? 25 : 100, read, skipIfMissing);
 
   const rows = await ask(allowed.includes("description"), ids, (issueIds) =>
     evaluate(jira, issueExpression(allowed), { issueIds }, issueRows),

@@ -1,3 +1,4 @@
+import { chunks } from "../gate/chunks.ts";
 import type { Delivery } from "../gate/types/delivery.ts";
 import type { Clock } from "../gate/types/ports.ts";
 import { readComments, readHistory } from "./activity.ts";
@@ -78,8 +79,8 @@ export async function pollJira(poll: Poll): Promise<{ events: number; requests: 
   const changed = [...hits].filter(([id, updated]) => updated > markOf(state, id).updated).map(([id]) => id);
   const cycle: Cycle = { poll, jira, state, hits, matching, roles: new Map() };
   let events = 0;
-  for (let done = 0; done < changed.length; done += BATCH) {
-    events += await pollIssues(cycle, changed.slice(done, done + BATCH));
+  for (const ids of chunks(changed, BATCH)) {
+    events += await pollIssues(cycle, ids);
     await poll.save(writeState(state));
   }
 

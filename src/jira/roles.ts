@@ -1,11 +1,9 @@
 import { z } from "zod";
 import { fold } from "../gate/names.ts";
-import type { JiraDriver, Role } from "../gate/types/config.ts";
-import { inBatches, type Jira } from "./client.ts";
+import { EVENT_ROLES, type JiraDriver, type Role } from "../gate/types/config.ts";
+import { askInBatches, type Jira } from "./client.ts";
 import { evaluate, OPERATIONS } from "./evaluate.ts";
 import { ROLES } from "./expressions.ts";
-
-const RANKS: Role[] = ["admin", "maintain", "write", "triage", "read", "none", "external"];
 
 /** Expressions do not tell an account's type, but Jira gives every app this role. */
 export const APP_ROLE = "atlassian-addons-project-access";
@@ -27,7 +25,7 @@ export async function learnRoles(
   known: Roles,
 ): Promise<void> {
   const unknown = [...new Set(accounts)].filter((account) => !known.has(account));
-  const learned = await inBatches<string, [string, string[]]>(
+  const learned = await askInBatches<string, [string, string[]]>(
     unknown,
     OPERATIONS,
     (users) => askRoles(jira, project, users),
@@ -40,5 +38,5 @@ export async function learnRoles(
 export function mapRole(driver: JiraDriver, names: string[]): Role {
   const map = new Map(Object.entries(driver.role_map).map(([name, role]) => [fold(name), role]));
   const mapped = names.map((name) => map.get(fold(name)) ?? "read");
-  return RANKS.find((role) => mapped.includes(role)) ?? "external";
+  return EVENT_ROLES.find((role) => mapped.includes(role)) ?? "external";
 }

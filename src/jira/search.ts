@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Failure } from "../gate/errors.ts";
-import { inBatches, type Jira, numericId, parseAnswer, time } from "./client.ts";
+import { askInBatches, type Jira, numericId, parseAnswer, time } from "./client.ts";
 
 /** When each issue was last updated, by id, as far as the index knows. */
 export type Hits = Map<number, number>;
@@ -25,7 +25,7 @@ export function findChanged(jira: Jira, condition: string, since: number): Promi
 /** The same among given issues. Jira may refuse a query that names a deleted one, which `lost` is told. */
 export async function findChangedAmong(jira: Jira, ids: number[], since: number, lost: (id: number) => void) {
   const ask = async (batch: number[]) => [...(await findChanged(jira, `id in (${batch.join(",")})`, since))];
-  const hits = await inBatches(ids, ids.length, ask, (id) => {
+  const hits = await askInBatches(ids, ids.length, ask, (id) => {
     lost(id);
     return [];
   });

@@ -36,7 +36,7 @@ const stateSchema = z.object({
   marks: z.array(z.tuple([z.number(), markSchema])).transform((marks) => new Map(marks)),
 });
 
-export type Mark = z.infer<typeof markSchema>;
+type Mark = z.infer<typeof markSchema>;
 export type State = z.infer<typeof stateSchema>;
 
 export function queriesOf(driver: JiraDriver): string {

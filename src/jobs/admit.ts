@@ -37,10 +37,8 @@ export const admit: Handler<"admit"> = async (run, { name }) => {
   for (const { key, outsider } of recent)
     if (!key.startsWith(ROLL_UP_PREFIX)) opened.set(outsider, (opened.get(outsider) ?? 0) + 1);
   const waiting = await waitingOutsiders(scope, opened.size + 1 + MOST_PENDING);
-  const rollUps = await findIssues(
-    scope,
-    waiting.map(({ outsider }) => ROLL_UP_PREFIX + outsider),
-  );
+  const rollUpKeys = waiting.map(({ outsider }) => ROLL_UP_PREFIX + outsider);
+  const rollUps = await findIssues(scope, rollUpKeys);
   const standing = new Set(
     rollUps.filter(({ open, number }) => open || number === null).map(({ key }) => key),
   );
@@ -75,11 +73,8 @@ async function admitNext(tx: Transaction, lines: Line[], room: number, now: numb
     // Reopening an issue costs as much as a new one, so it counts against the cap too.
     const [old] = await findIssues(tx, next ? [next.thread] : []);
     if (old?.number) await updateIssue(tx, old.key, { outsider: line.outsider, at: now });
-    await enqueue(
-      tx,
-      keys.map((key) => syncJob(key)),
-      now,
-    );
+    const updates = keys.map((key) => syncJob(key));
+    await enqueue(tx, updates, now);
   }
   return room;
 }

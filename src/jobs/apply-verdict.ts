@@ -6,7 +6,7 @@ import { job } from "../intake/effects.ts";
 import { resolve, type Ruling } from "../intake/resolve.ts";
 import type { Tenant } from "../intake/tenants.ts";
 import type { Verdict } from "../quarantine/verdicts.ts";
-import { findItems } from "../store/items.ts";
+import { findHeldItems } from "../store/items.ts";
 import { enqueue } from "../store/jobs.ts";
 import type { Run } from "./context.ts";
 
@@ -50,8 +50,7 @@ async function propose(
   ids: string[],
 ): Promise<string[]> {
   // A roll-up's items all have one sender, so the first few tell who it is.
-  const rows = await findItems(run.store.read(tenant.name), ids.slice(0, 200));
-  const items = rows.flatMap(({ item, state }) => (state === "held" && item) || []);
+  const items = await findHeldItems(run.store.read(tenant.name), ids.slice(0, 200));
   const fitting = items.filter(({ reason }) => verb === "block" || reason === "untrusted_actor");
   const unfit = items.filter((item) => !fitting.includes(item));
   for (const { id, reason } of unfit)

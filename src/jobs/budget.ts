@@ -3,8 +3,8 @@ import { HOUR, MINUTE, SECOND } from "../gate/time.ts";
 import { type Client, hasStatus } from "../github/client.ts";
 import { guardWrites } from "../github/connect.ts";
 import type { Tenant } from "../intake/tenants.ts";
-import { addWrite, dropWrite, writesSince } from "../store/issues.ts";
 import type { Scope } from "../store/scope.ts";
+import { addWrite, dropWrite, writesSince } from "../store/writes.ts";
 import type { Run } from "./context.ts";
 
 // GitHub allows 80 writes a minute and 500 an hour. Outsiders decide how much routine work there is, so it

@@ -1,3 +1,4 @@
+import { chunks } from "../gate/chunks.ts";
 import { describeError } from "../gate/errors.ts";
 import { DAY, isoTime, MINUTE } from "../gate/time.ts";
 import { type Client, unless } from "../github/client.ts";
@@ -8,7 +9,6 @@ import type { Services } from "../intake/services.ts";
 import type { Tenant } from "../intake/tenants.ts";
 import { INTAKE_EVENTS } from "../sources/github.ts";
 import { STEERING_EVENTS } from "../sources/steering.ts";
-import { chunks } from "../store/batched.ts";
 import { findClaimed } from "../store/claims.ts";
 import { note } from "../store/notes.ts";
 import { INSTANCE } from "../store/store.ts";
@@ -76,26 +76,12 @@ async function listDeliveries(client: Client, since: number): Promise<Attempted[
   const byGuid = new Map<string, Attempted>();
   for await (const { data } of client.paginate.iterator("GET /app/hook/deliveries", { per_page: 100 })) {
     const recent = data.filter(({ delivered_at }) => Date.parse(delivered_at) >= since);
-    for (const {
-      id,
-      guid,
-      event,
-      status_code: status,
-      installation_id,
-      delivered_at,
-      redelivery,
-    } of recent) {
+    for (const attempt of recent) {
+      const { id, guid, event, status_code: status, installation_id, delivered_at, redelivery } = attempt;
       if (!HANDLED.has(event)) continue;
       const at = Date.parse(delivered_at);
       const installation = installation_id === null ? null : Number(installation_id);
-      const latest = byGuid.get(guid) ?? {
-        id: String(id),
-        guid,
-        installation,
-        at,
-        redelivery,
-        status,
-      };
+      const latest = byGuid.get(guid) ?? { id: String(id), guid, installation, at, redelivery, status };
       if (status >= 200 && status < 300) latest.answeredAt ??= at;
       byGuid.set(guid, latest);
     }

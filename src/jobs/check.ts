@@ -1,6 +1,5 @@
 import type { Delivery } from "../gate/types/delivery.ts";
-import { reviewCommit } from "../intake/adopt.ts";
-import { loadConfigured } from "../intake/accept.ts";
+import { loadConfigured, reviewCommit } from "../intake/adopt.ts";
 import { reviewReport } from "../intake/review-report.ts";
 import { waitForBudget } from "./budget.ts";
 import type { Handler } from "./context.ts";

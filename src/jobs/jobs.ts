@@ -1,7 +1,7 @@
 import { describeError } from "../gate/errors.ts";
 import { MINUTE } from "../gate/time.ts";
-import { type Intake, loadConfigured } from "../intake/accept.ts";
-import { pollJobs, refreshConfig } from "../intake/adopt.ts";
+import type { Intake } from "../intake/accept.ts";
+import { loadConfigured, pollJobs, refreshConfig } from "../intake/adopt.ts";
 import { job as newJob, type Kind, tenantTimers } from "../intake/effects.ts";
 import type { Services } from "../intake/services.ts";
 import { enqueue, retryNow } from "../store/jobs.ts";
@@ -14,7 +14,8 @@ import { dispatch } from "./dispatch.ts";
 import { readInstallations } from "./installations.ts";
 import { missed } from "./missed.ts";
 import { poll } from "./poll.ts";
-import { propose, reply } from "./reply.ts";
+import { propose } from "./propose.ts";
+import { reply } from "./reply.ts";
 import { ring } from "./ring.ts";
 import { createRunner } from "./runner.ts";
 import { sync } from "./sync.ts";
@@ -23,7 +24,7 @@ import { verdict } from "./verdict.ts";
 
 type TenantKind = Exclude<Kind, "catchUp">;
 
-export interface Polled {
+interface Polled {
   tenant: string;
   driver: string;
   events: number;

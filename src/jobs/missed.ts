@@ -3,8 +3,9 @@ import { findRepo } from "../github/client.ts";
 import { labelNames } from "../github/markers.ts";
 import { refreshConfig } from "../intake/adopt.ts";
 import type { Gesture } from "../intake/effects.ts";
-import { gestureOf, noteGesture } from "../intake/steer.ts";
+import { gestureOf, noteGesture } from "../intake/gestures.ts";
 import { verdictOfLabel } from "../quarantine/verdicts.ts";
+import { toAccount } from "../sources/forge.ts";
 import { issuesNumbered } from "../store/issues.ts";
 import { note } from "../store/notes.ts";
 import type { Handler } from "./context.ts";
@@ -46,11 +47,7 @@ export const missed: Handler<"missed"> = async (run, tenant) => {
           : each.event === "labeled" && "label" in each && each.label.name === how,
       );
       if (!event?.actor || event.actor.login === bot) continue;
-      const sender = {
-        login: event.actor.login,
-        id: String(event.actor.id),
-        bot: event.actor.type === "Bot",
-      };
+      const sender = toAccount(event.actor);
       const gesture = gestureOf({ number: issue.number, sender, at: Date.parse(event.created_at) }, how);
       if (gesture) gestures.push(gesture);
     }

@@ -43,10 +43,8 @@ export async function readShown(
   const shown = pages.flatMap(({ body, marker: page = "", at }) =>
     readPage(signer, unmarked(body)).map((item) => ({ item, page, at })),
   );
-  const known = await findItems(
-    scope,
-    shown.map(({ item }) => item.id),
-  );
+  const ids = shown.map(({ item }) => item.id);
+  const known = await findItems(scope, ids);
   const lost = shown.filter(({ item }) => !known.some(({ id }) => id === item.id));
   const key = row?.key ?? known[0]?.thread ?? `recovered:${desk.id}:${number}`;
   if (lost.length > 0) {

@@ -1,3 +1,4 @@
+import { chunks } from "../gate/chunks.ts";
 import { describeError, Later } from "../gate/errors.ts";
 import { code } from "../gate/markdown.ts";
 import { SECOND } from "../gate/time.ts";
@@ -6,7 +7,6 @@ import type { Accept } from "../intake/accept.ts";
 import { tellOwner } from "../intake/notices.ts";
 import { lastPoll } from "../intake/status.ts";
 import type { Tenant } from "../intake/tenants.ts";
-import { chunks } from "../store/batched.ts";
 import { note } from "../store/notes.ts";
 import type { Run } from "./context.ts";
 

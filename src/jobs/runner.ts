@@ -24,7 +24,7 @@ const LOOK_EVERY = 500;
 const LONGEST_BACKOFF = 5 * MINUTE;
 const BETWEEN_PROBES = 30 * SECOND;
 
-export type Execute = (job: Job, keepLease: (tx: Transaction) => Promise<void>) => Promise<number | void>;
+type Execute = (job: Job, keepLease: (tx: Transaction) => Promise<void>) => Promise<number | void>;
 
 interface Queue {
   tenant: string;
@@ -35,8 +35,6 @@ interface Queue {
   again: boolean;
   timer?: NodeJS.Timeout;
 }
-
-export type Runner = ReturnType<typeof createRunner>;
 
 /** Each of a tenant's queues has workers of its own, so no tenant and no lane can starve another. */
 export function createRunner(

@@ -34,29 +34,19 @@ export async function secondLook(
     (await checkLane(client, tenant, parcel, lane)) ??
     (pending ? await checkEdits(client, facts, tenant.config) : undefined);
 
-  return changeThreads(
-    services,
-    tenant,
-    [
-      ...parcel.origins.map((origin) => wantThread(origin.facts, false)),
-      { ...wantThread(facts, false), parts: ridersOf(parcel) },
-    ],
-    (change) => {
-      const objection = checkTrust(change, parcel) ?? checkRiders(change, parcel) ?? outer;
-      if (objection) {
-        stop(change, parcel, objection);
-      } else if (pending) {
-        letThrough(
-          change,
-          facts,
-          judge(facts, tenant.config, change.thread(facts.thread)).outside,
-          parcel.order.lane,
-        );
-        change.steps.push((tx) => moveOrder(tx, parcel.order, "cleared", change.now));
-      }
-      return !objection;
-    },
-  );
+  const wanted = parcel.origins.map((origin) => wantThread(origin.facts, false));
+  wanted.push({ ...wantThread(facts, false), parts: ridersOf(parcel) });
+  return changeThreads(services, tenant, wanted, (change) => {
+    const objection = checkTrust(change, parcel) ?? checkRiders(change, parcel) ?? outer;
+    if (objection) {
+      stop(change, parcel, objection);
+    } else if (pending) {
+      const { outside } = judge(facts, tenant.config, change.thread(facts.thread));
+      letThrough(change, facts, outside, parcel.order.lane);
+      change.steps.push((tx) => moveOrder(tx, parcel.order, "cleared", change.now));
+    }
+    return !objection;
+  });
 }
 
 async function checkLane(
@@ -160,18 +150,9 @@ function stop(change: Change, { order, origins, claims, reviewer }: Parcel, obje
       if (seen) setSeen(thread, text.part, takeBack(text, seen));
     }
     if (objection === "dropped" || drop === "blocked") continue;
-    hold(
-      change,
-      facts,
-      texts,
-      {
-        ...objection,
-        actor: reviewer ? origin.actor : actor,
-        rule: order.authorized_by.rule,
-        lane: order.lane,
-      },
-      order.id,
-    );
+    const heading = { rule: order.authorized_by.rule, lane: order.lane };
+    const why = { ...objection, ...heading, actor: reviewer ? origin.actor : actor };
+    hold(change, facts, texts, why, order.id);
   }
   change.steps.push(async (tx) => {
     await unclaim(tx, claims);

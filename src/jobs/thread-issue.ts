@@ -36,10 +36,8 @@ export async function threadIssue(
   const fresh = rows.filter(({ page, state }) => page === null && state === "held").slice(0, room);
 
   const shown = [...placed, ...fresh];
-  const held = await findItems(
-    scope,
-    shown.flatMap(({ id, state }) => (state === "held" ? id : [])),
-  );
+  const heldIds = shown.filter(({ state }) => state === "held").map(({ id }) => id);
+  const held = await findItems(scope, heldIds);
   const items = new Map(held.map(({ id, item }) => [id, item]));
   const sections: Section[] = [];
   for (const row of shown) {
@@ -59,12 +57,10 @@ export async function threadIssue(
     const stillHeld = await store.write(name, async (tx) => {
       if (!exists) await unplaceItems(tx, thread);
       let count = 0;
-      for (const [page, members] of pages)
-        count += await placeItems(
-          tx,
-          members.map(({ id }) => id),
-          page,
-        );
+      for (const [page, members] of pages) {
+        const ids = members.map(({ id }) => id);
+        count += await placeItems(tx, ids, page);
+      }
       return count;
     });
     // One was resolved meanwhile, when it had no page whose update could be asked for.
@@ -77,14 +73,10 @@ export async function threadIssue(
 async function comparedWith(scope: Scope, item: Item, rows: ItemRow[]): Promise<Item | null> {
   if (item.reason === "changed_during_review") return otherVersion(scope, item);
   const versions = rows.filter(({ part }) => part === item.facts.texts[0].part);
-  const last = versions
-    .slice(
-      0,
-      versions.findIndex(({ id }) => id === item.id),
-    )
-    .findLast(
-      ({ page, state, reason }) => page || state !== "superseded" || reason === "changed_during_review",
-    );
+  const position = versions.findIndex(({ id }) => id === item.id);
+  const mattered = ({ page, state, reason }: ItemRow) =>
+    page || state !== "superseded" || reason === "changed_during_review";
+  const last = versions.slice(0, position).findLast(mattered);
   if (last?.reason !== "changed_during_review" || last.state !== "superseded") return null;
   const stopped = (await findItems(scope, [last.id]))[0]?.item;
   return stopped && stopped.version !== item.version ? stopped : null;

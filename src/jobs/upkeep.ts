@@ -31,12 +31,8 @@ export const tick: Handler<"tick"> = async (run, tenant) => {
   const scope = store.read(tenant.name);
   const due = { before: now() - retention(run, tenant), limit: 500 };
   for (let rows = await listHeld(scope, due); rows.length > 0; rows = await listHeld(scope, due)) {
-    await resolve(
-      run,
-      tenant,
-      rows.map(({ id }) => id),
-      { verb: "expire" },
-    );
+    const ids = rows.map(({ id }) => id);
+    await resolve(run, tenant, ids, { verb: "expire" });
   }
 
   const full = tenant.storedBytes > operator.maxStoredBytes;
@@ -69,11 +65,8 @@ export const prune: Handler<"prune"> = async (run, tenant) => {
     while (place);
   }
   while (await write((tx) => dropJournal(tx, now - operator.journalDays * DAY)));
-  while (
-    await write((tx) =>
-      dropQuietTexts(tx, now - Math.min(operator.journalDays, operator.maxRetentionDays) * DAY),
-    )
-  );
+  const quietSince = now - Math.min(operator.journalDays, operator.maxRetentionDays) * DAY;
+  while (await write((tx) => dropQuietTexts(tx, quietSince)));
   await write((tx) => dropLapsed(tx, now, now - 2 * HOUR));
   await write(recountBytes);
   return now + HOUR;

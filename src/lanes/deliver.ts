@@ -5,7 +5,7 @@ import type { WorkOrder } from "../gate/types/decision.ts";
 import type { Send } from "../gate/types/ports.ts";
 import { post, signature } from "./signed-post.ts";
 
-export interface Carriers {
+interface Carriers {
   owner: string;
   request: Octokit["request"];
   defaultBranch: (repo: string) => Promise<string>;

@@ -1,6 +1,6 @@
 import { createHmac, timingSafeEqual } from "node:crypto";
 import { deflateRawSync, inflateRawSync } from "node:zlib";
-import { fence, unspell } from "../gate/markdown.ts";
+import { fence, unfence } from "../gate/markdown.ts";
 import type { Item } from "../gate/types/history.ts";
 import { eventText, shownText } from "./shown.ts";
 
@@ -54,17 +54,7 @@ export function readPage(signer: Signer, text: string): Item[] {
 
   const entries = JSON.parse(inflateRawSync(Buffer.from(record, "base64")).toString()) as Entry[];
   return entries.map(({ item, spans }) => {
-    const [title = "", body = "", event] = spans.map((span) =>
-      span
-        ? unspell(
-            page
-              .slice(...span)
-              .split("\n")
-              .slice(1, -1)
-              .join("\n"),
-          )
-        : "",
-    );
+    const [title = "", body = "", event] = spans.map((span) => (span ? unfence(page.slice(...span)) : ""));
     const [bare] = item.facts.texts;
     const facts: Item["facts"] = {
       ...item.facts,

@@ -1,4 +1,5 @@
-import { code } from "../gate/markdown.ts";
+import { code, titleName } from "../gate/markdown.ts";
+import { count } from "../gate/text.ts";
 import type { Facts } from "../gate/types/delivery.ts";
 import type { Item } from "../gate/types/history.ts";
 import type { WantedIssue } from "../gate/types/issue.ts";
@@ -70,27 +71,25 @@ export function renderThread(signer: Signer, subject: string, sections: Section[
 }
 
 /** `outsider` is `SOURCE:LOGIN`, with no login where the source names no one. */
-export function renderRollUp(outsider: string, count: number): WantedIssue {
+export function renderRollUp(outsider: string, waiting: number): WantedIssue {
   const [, source = "", login = ""] = /^([^:]*):(.*)$/s.exec(outsider) ?? [];
   const account = login ? outsider.replace(/^github:/, "") : source;
   const list = `airlock quarantine list ${login ? `--author ${login}` : `--source ${source}`}`;
   // Rounded down, so that a flood does not rewrite the issue for every delivery.
-  const step = 10 ** (String(count).length - 1);
+  const step = 10 ** (String(waiting).length - 1);
   const amount =
-    count > 10
-      ? `At least ${count - (count % step)} more items`
-      : `${count} more item${count === 1 ? "" : "s"}`;
-  const body = `${amount} from ${code(account)} wait${count === 1 ? "s" : ""} in Airlock's store. One outsider gets ${ISSUES_AN_HOUR} new issues an hour here, and the rest follow at that pace.
+    waiting > 10 ? `At least ${waiting - (waiting % step)} more items` : count(waiting, "more item");
+  const body = `${amount} from ${code(account)} wait${waiting === 1 ? "s" : ""} in Airlock's store. One outsider gets ${ISSUES_AN_HOUR} new issues an hour here, and the rest follow at that pace.
 
 **What to do**
 
 - \`airlock:discard\`, or closing this issue, throws away all that wait. Those that already have an issue stay.
 ${login && "- `airlock:block` also proposes to block the account.\n"}- To look through them first, run ${code(/^[\w:-]*$/.test(login) ? list : "airlock quarantine list")}.`;
   return {
-    title: `Roll-up: ${account.replace(/[^\w.:[\]-]/g, "_")}`.slice(0, 250),
-    body: count > 0 ? body : `Nothing from ${code(account)} waits any more.`,
+    title: `Roll-up: ${titleName(account)}`.slice(0, 250),
+    body: waiting > 0 ? body : `Nothing from ${code(account)} waits any more.`,
     labels: [ROLL_UP],
-    open: count > 0,
+    open: waiting > 0,
     comments: [],
   };
 }
@@ -112,11 +111,8 @@ function nextSteps(held: Item[]): string {
 
 function renderPage(signer: Signer, sections: Section[], [intro, outro]: string[]): string {
   const page = [intro, ...sections.map(({ text }) => text), outro].filter(Boolean).join("\n\n---\n\n");
-  return signPage(
-    signer,
-    page,
-    sections.flatMap(({ item }) => item ?? []),
-  );
+  const held = sections.flatMap(({ item }) => item ?? []);
+  return signPage(signer, page, held);
 }
 
 /** Through redirect.github.com, a link leaves no trace on the public thread. */

@@ -10,7 +10,7 @@ import { eventText, fitFence, shownText } from "./shown.ts";
 
 const DIFF_BYTES = 5000;
 
-export interface Resolved {
+interface Resolved {
   id: string;
   author: string | null;
   state: Outcome | "held";

@@ -1,5 +1,5 @@
-import { largest, startOf } from "../gate/fit-order.ts";
 import { fence } from "../gate/markdown.ts";
+import { largest, startOf } from "../gate/text.ts";
 import type { Text } from "../gate/types/delivery.ts";
 import type { Item } from "../gate/types/history.ts";
 
@@ -24,8 +24,6 @@ export function eventText({ facts }: Item): string {
 export function fitFence(text: string, bytes: number): string {
   const fits = (candidate: string) => Buffer.byteLength(fence(candidate)) <= bytes;
   if (text.length <= bytes && fits(text)) return text;
-  return startOf(
-    text,
-    largest(Math.min(text.length, bytes), (length) => fits(startOf(text, length))),
-  );
+  const longest = largest(Math.min(text.length, bytes), (length) => fits(startOf(text, length)));
+  return startOf(text, longest);
 }

@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { createContext, Script } from "node:vm";
 import { loadJq } from "jq-wasm";
 
-export interface Call {
+interface Call {
   source: string;
   input: string;
   wallMs: number;

@@ -1,10 +1,10 @@
+import { MAX_RULES } from "../gate/limits.ts";
 import type { Routing } from "../gate/types/config.ts";
 import type { Evaluation, Fault } from "../gate/types/rules.ts";
 import type { Program } from "./protocol.ts";
 import { findReach, narrow, type Reach } from "./reach.ts";
 import type { Run } from "./scheduler.ts";
 
-const RULES = 256;
 /** jq compiles a program anew for each call, and takes it on its small stack. */
 const PROGRAM_CHARACTERS = 8192;
 
@@ -25,9 +25,9 @@ export async function makePlan(
   let room = 0;
   let fault: Fault | undefined;
   for (const [index, rule] of rules.entries()) {
-    const message = index < RULES ? await vet(rule.expr) : `there are more than ${RULES} rules`;
+    const message = index < MAX_RULES ? await vet(rule.expr) : `there are more than ${MAX_RULES} rules`;
     if (message !== null) {
-      fault = { rule: rule.id, cause: index < RULES ? "compile" : "budget", message };
+      fault = { rule: rule.id, cause: index < MAX_RULES ? "compile" : "budget", message };
       break;
     }
     if (rule.expr.length > room) {

@@ -1,7 +1,6 @@
+import { MAX_EXPRESSION_BYTES } from "../gate/limits.ts";
 import { sha256 } from "../gate/names.ts";
 import type { Run } from "./scheduler.ts";
-
-const EXPRESSION_BYTES = 4096;
 
 const REFUSED: [names: string, reason: string][] = [
   [
@@ -28,8 +27,8 @@ const REFUSED_WORD = new RegExp(String.raw`\b(?:${[...REASONS.keys()].join("|")}
  * one that passes cannot close a bracket of the chain either.
  */
 export async function vetExpression(expression: string, run: Run): Promise<string | null> {
-  if (Buffer.byteLength(expression) > EXPRESSION_BYTES) {
-    return `the expression is longer than ${EXPRESSION_BYTES} bytes: move lists to \`params\`, or split the rule`;
+  if (Buffer.byteLength(expression) > MAX_EXPRESSION_BYTES) {
+    return `the expression is longer than ${MAX_EXPRESSION_BYTES} bytes: move lists to \`params\`, or split the rule`;
   }
   // jq would read a different text than the one that was checked.
   if (expression.includes("\0") || !expression.isWellFormed()) {

@@ -3,6 +3,7 @@ import Fastify, { type FastifyInstance, type FastifyRequest } from "fastify";
 import { describeError, Failure, Malformed } from "../gate/errors.ts";
 import type { Services } from "../intake/services.ts";
 import { NotServed } from "../intake/tenants.ts";
+import { header } from "../sources/signature.ts";
 
 export const MB = 2 ** 20;
 
@@ -53,12 +54,8 @@ export function bodyOf(request: FastifyRequest): Buffer {
   return Buffer.isBuffer(request.body) ? request.body : Buffer.alloc(0);
 }
 
-export function headerOf(request: FastifyRequest, name: string): string {
-  return String(request.headers[name] ?? "");
-}
-
 export function bearerOf(request: FastifyRequest): string {
-  return /^(?:bearer|token) +(\S+)$/i.exec(headerOf(request, "authorization"))?.[1] ?? "";
+  return /^(?:bearer|token) +(\S+)$/i.exec(header(request.headers, "authorization"))?.[1] ?? "";
 }
 
 function explain(error: unknown, request: FastifyRequest): [status: number, message: string] {

@@ -87,10 +87,8 @@ async function readGauges(services: Services): Promise<Registry> {
     }
     for (const { name: driver, interval_seconds } of each.config.settings.poll.input_drivers)
       interval.set({ tenant, driver }, interval_seconds);
-    failing.set(
-      { tenant },
-      status.jobs.reduce((sum, { stuck }) => sum + stuck, 0),
-    );
+    const stuck = status.jobs.reduce((sum, queue) => sum + queue.stuck, 0);
+    failing.set({ tenant }, stuck);
     budget.set({ tenant }, await writesLeft(scope, now));
     stored.set({ tenant }, each.storedBytes);
     bound.set({ tenant }, services.operator.maxStoredBytes);

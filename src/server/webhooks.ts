@@ -4,11 +4,13 @@ import type { FastifyInstance } from "fastify";
 import type { Receive } from "../app.ts";
 import { Malformed } from "../gate/errors.ts";
 import { entry, fold } from "../gate/names.ts";
-import { type Accept, loadConfigured } from "../intake/accept.ts";
+import type { Accept } from "../intake/accept.ts";
+import { loadConfigured } from "../intake/adopt.ts";
 import type { Services } from "../intake/services.ts";
 import { receiveHook } from "../sources/hooks.ts";
 import { parseBody } from "../sources/read-delivery.ts";
-import { bodyOf, headerOf, MB, Refusal } from "./front.ts";
+import { header } from "../sources/signature.ts";
+import { bodyOf, MB, Refusal } from "./front.ts";
 
 export const GITHUB_PATH = "/api/github/webhooks";
 
@@ -24,7 +26,7 @@ export function addWebhooks(
   // Probot's own middleware would answer 202 after nine seconds, whether or not anything was stored.
   front.post(GITHUB_PATH, { bodyLimit: 25 * MB }, async (request, reply) => {
     const body = bodyOf(request);
-    const signature = headerOf(request, "x-hub-signature-256");
+    const signature = header(request.headers, "x-hub-signature-256");
     // The library verifies text, and many byte strings that are not UTF-8 decode to the same one.
     if (!isUtf8(body) || !(await webhooks.verify(body.toString(), signature).catch(() => false))) {
       throw new Refusal(
@@ -32,9 +34,9 @@ export function addWebhooks(
         "the signature does not match: the App's webhook secret must equal WEBHOOK_SECRET",
       );
     }
-    const name = headerOf(request, "x-github-event");
+    const name = header(request.headers, "x-github-event");
     if (!/^\w+$/.test(name)) throw new Malformed("the X-GitHub-Event header is missing or not an event name");
-    const id = headerOf(request, "x-github-delivery");
+    const id = header(request.headers, "x-github-delivery");
     const answer = await receive({
       id,
       name,

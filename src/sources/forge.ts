@@ -153,7 +153,10 @@ function noteChange(text: Text, { action, changes, before, sender }: Event, at: 
   if (earlier) text.before = { title: text.title, body: text.body, headSha: text.headSha, ...earlier };
 }
 
-function toAccount(user: Event["sender"]): Account | null {
+/** A user as webhooks and the REST API both write one. */
+export function toAccount(
+  user?: { login: string; id?: number | bigint; type?: unknown } | null,
+): Account | null {
   return user ? { login: user.login, id: user.id?.toString() ?? null, bot: user.type === "Bot" } : null;
 }
 

@@ -30,7 +30,7 @@ const MARKS: Record<string, string> = {
 } satisfies Record<(typeof STEERING_EVENTS)[number], string>;
 const INTAKE_MARKS = ["issue", "pull_request", "discussion"];
 
-export interface Sender {
+interface Sender {
   /** The account that the App is installed on. */
   owner: string;
   ownerId: string | null;

@@ -28,10 +28,8 @@ export function batched<T, R>(
 
   async function answer(batch: Waiter<T, R>[], makeWay: () => void): Promise<void> {
     try {
-      const results = await run(
-        batch.map(({ input }) => input),
-        makeWay,
-      );
+      const inputs = batch.map(({ input }) => input);
+      const results = await run(inputs, makeWay);
       for (const [index, { resolve, reject }] of batch.entries()) {
         const result = results[index];
         if (result?.status === "fulfilled") resolve(result.value);
@@ -47,10 +45,4 @@ export function batched<T, R>(
       waiting.push({ input, resolve, reject });
       if (!running) void drain();
     });
-}
-
-export function chunks<T>(list: readonly T[], size: number): T[][] {
-  return Array.from({ length: Math.ceil(list.length / size) }, (_, n) =>
-    list.slice(n * size, (n + 1) * size),
-  );
 }

@@ -7,30 +7,23 @@ export interface Claim {
   until: number;
 }
 
+export function keysOf(claims: Claim[]): string[] {
+  return claims.map(({ key }) => key);
+}
+
 const IF_LAPSED = `${replacing(["key"], ["at", "until"])} where claims.until <= excluded.at`;
 
 /** Takes keys that were found free. If one no longer is, the transaction fails as `Overtaken`. */
 export function takeClaims(tx: Transaction, claims: Claim[], now: number): Promise<void> {
-  return tx.insert(
-    "claims",
-    claims.map(({ key, until }) => ({ key, at: now, until })),
-    IF_LAPSED,
-    true,
-  );
+  const rows = claims.map(({ key, until }) => ({ key, at: now, until }));
+  return tx.insert("claims", rows, IF_LAPSED, true);
 }
 
 /** Takes each key that is free or has lapsed, and tells whether it got them all. */
 export async function claim(tx: Transaction, claims: Claim[], now: number): Promise<boolean> {
-  const taken = await findClaimed(
-    tx,
-    claims.map(({ key }) => key),
-    now,
-  );
-  await takeClaims(
-    tx,
-    claims.filter(({ key }) => !taken.has(key)),
-    now,
-  );
+  const taken = await findClaimed(tx, keysOf(claims), now);
+  const free = claims.filter(({ key }) => !taken.has(key));
+  await takeClaims(tx, free, now);
   return taken.size === 0;
 }
 

@@ -60,16 +60,3 @@ export function openIssues(scope: Scope) {
 export async function dropIssue(tx: Transaction, key: string): Promise<void> {
   await tx.send(tx.delete("issues").where("key", "=", key));
 }
-
-/** Our writes to GitHub since then, oldest first. */
-export function writesSince(scope: Scope, since: number) {
-  return scope.select("writes").select(["at", "about"]).where("at", ">", since).orderBy("at").execute();
-}
-
-export async function addWrite(tx: Transaction, about: string, at: number): Promise<void> {
-  await tx.insert("writes", [{ at, about }]);
-}
-
-export async function dropWrite(tx: Transaction, about: string, at: number): Promise<void> {
-  await tx.send(tx.delete("writes").where("at", "=", at).where("about", "=", about));
-}

@@ -1,9 +1,9 @@
 import { type Selectable, sql } from "kysely";
+import { chunks } from "../gate/chunks.ts";
 import { summarise } from "../gate/holds.ts";
 import { fold } from "../gate/names.ts";
 import type { HoldReason } from "../gate/types/decision.ts";
 import type { Item, Resolution } from "../gate/types/history.ts";
-import { chunks } from "./batched.ts";
 import { SKIP_KNOWN, type Scope, type Transaction } from "./scope.ts";
 import type { Tables } from "./tables.ts";
 
@@ -115,6 +115,12 @@ export async function findItems(scope: Scope, ids: string[]): Promise<(ItemRow &
   return found
     .toSorted((a, b) => a.seq - b.seq)
     .map(({ data, ...row }) => ({ ...readRow(row), item: readItem(data) }));
+}
+
+/** Those of the items that are still held. */
+export async function findHeldItems(scope: Scope, ids: string[]): Promise<Item[]> {
+  const rows = await findItems(scope, ids);
+  return rows.flatMap(({ item, state }) => (state === "held" && item ? [item] : []));
 }
 
 export async function itemsOfThread(scope: Scope, thread: string): Promise<ItemRow[]> {

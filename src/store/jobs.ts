@@ -67,7 +67,7 @@ export async function dueQueues(scope: Scope, now: number): Promise<string[]> {
   return rows.map(({ queue }) => queue);
 }
 
-export interface Lease {
+interface Lease {
   queue: string;
   owner: string;
   now: number;

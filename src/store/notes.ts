@@ -1,7 +1,7 @@
 import { replacing, type Scope, type Transaction } from "./scope.ts";
 
 /** A small named value, such as a cursor, typed by whoever declares it. */
-export interface Note<T> {
+interface Note<T> {
   read: (scope: Scope) => Promise<T | undefined>;
   /** `undefined` removes it. */
   write: (tx: Transaction, value: T | undefined) => Promise<void>;

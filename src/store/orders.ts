@@ -85,15 +85,8 @@ export async function listOrders(scope: Scope, which: { thread: string } | { aft
   }));
 }
 
-function toRecord({
-  source,
-  subject,
-  content,
-  actor,
-  author_trusted,
-  released_by,
-  authorized_by,
-}: WorkOrder): string {
+function toRecord(order: WorkOrder): string {
+  const { source, subject, content, actor, author_trusted, released_by, authorized_by } = order;
   const about = { source, subject: subject.key, head_sha: subject.head_sha, content_sha256: content.sha256 };
   return JSON.stringify({
     ...about,

@@ -1,7 +1,7 @@
 import { Socket } from "node:net";
 import { CompiledQuery, Kysely, PostgresDialect, sql } from "kysely";
 import { Pool, TypeOverrides, types } from "pg";
-import { chunks } from "./batched.ts";
+import { chunks } from "../gate/chunks.ts";
 import { type Engine, type Insert, insertText, Overtaken } from "./engine.ts";
 import { migrate } from "./migrations.ts";
 import type { Tables } from "./tables.ts";
@@ -54,11 +54,8 @@ export function postgres(connectionString: string): Engine {
 
 async function insertRows(trx: Kysely<Tables>, insert: Insert): Promise<void> {
   for (const rows of chunks(insert.rows, 500)) {
-    const query = CompiledQuery.raw(
-      insertText(insert, rows.length, (n) => `$${n}`),
-      rows.flat(),
-    );
-    const { numAffectedRows } = await trx.executeQuery(query);
+    const text = insertText(insert, rows.length, (n) => `$${n}`);
+    const { numAffectedRows } = await trx.executeQuery(CompiledQuery.raw(text, rows.flat()));
     if (insert.strict && Number(numAffectedRows) < rows.length) throw new Overtaken();
   }
 }

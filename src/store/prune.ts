@@ -16,16 +16,8 @@ const UNNEEDED = sql<boolean>`not exists (select 1 from items i where i.tenant =
 export async function eraseItems(tx: Transaction, items: { id: string; thread: string }[]): Promise<void> {
   if (items.length === 0) return;
   const threads = [...new Set(items.map(({ thread }) => thread))];
-  await tx.send(
-    tx
-      .update("items")
-      .set({ data: null })
-      .where(
-        "id",
-        "in",
-        items.map(({ id }) => id),
-      ),
-  );
+  const ids = items.map(({ id }) => id);
+  await tx.send(tx.update("items").set({ data: null }).where("id", "in", ids));
   await tx.send(
     tx.update("deliveries").set(NO_BODY).where("thread", "in", threads).where("size", ">", 0).where(UNNEEDED),
   );

@@ -2,7 +2,7 @@
 import nock from "nock";
 import { examine } from "../../src/cli/doctor/examine.ts";
 import { createRepos, readMaintainer } from "../../src/cli/init/create-repos.ts";
-import { registerApp } from "../../src/cli/init/register-app.ts";
+import { registerApp } from "../../src/cli/setup/register-app.ts";
 import { maintainerClient, readToken } from "../../src/cli/shared/github.ts";
 import { startGitHub } from "../support/github/index.ts";
 

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
-import { readCredentials } from "../../src/config/operator.ts";
+import { readOperator } from "../../src/config/operator.ts";
 import { openSetup } from "../support/github/browser.ts";
 import { startGitHub, type GitHub } from "../support/github/index.ts";
 import { runCli } from "../support/run-cli.ts";
@@ -38,7 +38,8 @@ test("a private App is registered, and only its owner can read the credentials",
     hook_attributes: { url: "https://airlock.example.com/api/github/webhooks" },
   });
   expect([code, landedOn]).toEqual([0, `${github.url}/apps/airlock/installations/new`]);
-  expect(readCredentials(saved())).toEqual(readCredentials(github.env));
+  const { appId, privateKey, secret } = readOperator(github.env);
+  expect(readOperator(saved())).toMatchObject({ appId, privateKey, secret });
   expect(saved()).toMatchObject({
     PORT: "4000",
     ...options.env,

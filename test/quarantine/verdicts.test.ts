@@ -3,8 +3,8 @@ import { type Desk, SETTLED, shareWorld } from "./desk.ts";
 
 let world: World;
 let desk: Desk;
-const TRUST = 'github:\n  trusted_actors: { logins: [ada, linus, "helper[bot]"], contributors: [grace] }\n';
-const BASE = { files: { "trust.yml": TRUST }, github: { users: ["grace", "linus", "helper[bot]"] } };
+const TRUST = 'github:\n  trusted_actors: { logins: [ada, linus, "labeler[bot]"], contributors: [grace] }\n';
+const BASE = { files: { "trust.yml": TRUST }, github: { users: ["grace", "linus", "labeler[bot]"] } };
 shareWorld(BASE, (...given) => ([world, desk] = given));
 
 const withRules = (rules: string) => world.configure({ files: { ...BASE.files, "rules.yml": rules } });
@@ -133,7 +133,7 @@ describe("airlock:release with the shipped recipe", () => {
 });
 
 describe("a verdict", () => {
-  test.each(["newcomer", "grace", "helper[bot]"])("from %s does nothing, and says so", async (login) => {
+  test.each(["newcomer", "grace", "labeler[bot]"])("from %s does nothing, and says so", async (login) => {
     const thread = await desk.hold();
     await desk.give(thread, "airlock:release", login);
     await desk.say(thread, `/release ${desk.items(thread)[0]} code`, login);
@@ -293,7 +293,7 @@ describe("on the source", () => {
     expect(desk.issue(pull).state).toBe("closed");
   });
 
-  test.each(["newcomer", "grace", "helper[bot]"])("a close by %s discards nothing", async (login) => {
+  test.each(["newcomer", "grace", "labeler[bot]"])("a close by %s discards nothing", async (login) => {
     const thread = await desk.hold();
     await desk.act(world.github.as(login).close(thread));
     expect(desk.items(thread)).toHaveLength(1);

@@ -1,7 +1,7 @@
 import type { Octokit } from "@octokit/rest";
+import type { Environment } from "../../config/operator.ts";
 import { GITHUB_PATH } from "../../server/webhooks.ts";
-import { readManifest } from "../init/package-files.ts";
-import type { Environment } from "../shared/environment.ts";
+import { readManifest } from "../shared/package-files.ts";
 import { ok, orOk, problem, warning, type Finding } from "./finding.ts";
 
 type Permissions = Record<string, string | undefined>;

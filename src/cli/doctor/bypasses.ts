@@ -1,4 +1,5 @@
 import { watches } from "../../gate/judge.ts";
+import { count } from "../../gate/text.ts";
 import { attempt, orOk, outOfReach, problem, warning, type Finding, type Tenant } from "./finding.ts";
 import { readWorkflows, type Workflow } from "./workflow.ts";
 
@@ -39,8 +40,9 @@ export async function checkBypasses(tenant: Tenant): Promise<Finding[]> {
       );
     findings.push(...(await attempt(`the workflows of ${owner}/${repo}`, scan)));
   }
-  const count = `${watched.length} watched repo${watched.length === 1 ? "" : "s"}`;
-  return orOk(findings, `found no workflow that goes around the gate, in ${count}`);
+
+  const scanned = count(watched.length, "watched repo");
+  return orOk(findings, `found no workflow that goes around the gate, in ${scanned}`);
 }
 
 function judge(file: string, { triggers, text }: Workflow): Finding[] {

@@ -1,10 +1,9 @@
 import type { Octokit } from "@octokit/rest";
 import { ProbotOctokit } from "probot";
-import { readOperator, type Operator } from "../../config/operator.ts";
+import { type Environment, type Operator, readOperator } from "../../config/operator.ts";
 import { describeError } from "../../gate/errors.ts";
 import { fold } from "../../gate/names.ts";
 import { hasStatus } from "../../github/client.ts";
-import type { Environment } from "../shared/environment.ts";
 import { createClient, ifFound } from "../shared/github.ts";
 import { checkAccepted, checkApp, checkWebhook } from "./app.ts";
 import { checkBypasses } from "./bypasses.ts";

@@ -1,7 +1,7 @@
 import type { Octokit } from "@octokit/rest";
+import type { Environment } from "../../config/operator.ts";
 import { describeError } from "../../gate/errors.ts";
 import type { Config } from "../../gate/types/config.ts";
-import type { Environment } from "../shared/environment.ts";
 
 export interface Finding {
   /** A problem breaks Airlock or one of its promises. A warning is a risk that may be meant. */

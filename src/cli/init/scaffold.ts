@@ -3,7 +3,7 @@ import { jsonSchemas } from "../../config/json-schemas.ts";
 import type { Files } from "../../config/load-config.ts";
 import { routingSchema } from "../../config/schemas/routing.ts";
 import { fold } from "../../gate/names.ts";
-import { readPackageFile } from "./package-files.ts";
+import { readPackageFile } from "../shared/package-files.ts";
 
 /** Apart from the config repo, so that no workflow's token can change who is trusted. */
 export const AGENTS_REPO = "airlock-agents";

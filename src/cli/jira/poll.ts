@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { count } from "../../gate/text.ts";
 import { readEnvironment } from "../shared/environment.ts";
 import { print, printError, printJson } from "../shared/terminal.ts";
 
@@ -19,7 +20,7 @@ export function definePoll(command: Command): void {
       for (const result of results) {
         const { tenant, driver, events, error } = result;
         if (json) printJson(result);
-        else print(`${tenant} ${driver}: ${error ?? `${events} event${events === 1 ? "" : "s"}`}`);
+        else print(`${tenant} ${driver}: ${error ?? count(events, "event")}`);
         if (error !== null) process.exitCode = 1;
       }
     });

@@ -5,7 +5,7 @@ import { HOUR, isoTime } from "../../gate/time.ts";
 import type { Delivery } from "../../gate/types/delivery.ts";
 import { pollJira } from "../../jira/poll.ts";
 import { startState, writeState } from "../../jira/state.ts";
-import { parseDuration } from "../shared/duration.ts";
+import { parseDuration } from "../shared/arguments.ts";
 import { readEnvironment } from "../shared/environment.ts";
 import { print, printError, printJson } from "../shared/terminal.ts";
 import { addSiteOptions, loadDrivers, siteFor, type SiteOptions } from "./sites.ts";

@@ -1,9 +1,10 @@
 import type { Command } from "commander";
+import type { Environment } from "../../config/operator.ts";
 import { Failure } from "../../gate/errors.ts";
 import { Jira } from "../../jira/client.ts";
 import { readIssues } from "../../jira/fields.ts";
 import { browseUrl, resolveStandIn } from "../../jira/identity.ts";
-import { type Environment, readEnvironment } from "../shared/environment.ts";
+import { readEnvironment } from "../shared/environment.ts";
 import { print, printJson } from "../shared/terminal.ts";
 import { loadDrivers, onlyDriver, requireKey, siteFor, type SiteOptions } from "./sites.ts";
 

@@ -1,10 +1,9 @@
 import type { Command } from "commander";
-import { readKey, readPrivateHosts, readSecret } from "../../config/operator.ts";
+import { type Environment, readKey, readPrivateHosts, readSecret } from "../../config/operator.ts";
 import type { JiraDriver } from "../../gate/types/config.ts";
 import type { Site } from "../../jira/client.ts";
 import { createSend } from "../../net/send.ts";
 import { loadConfigFolder } from "../shared/config-folder.ts";
-import type { Environment } from "../shared/environment.ts";
 import { WrongCall } from "../shared/terminal.ts";
 
 export interface SiteOptions {

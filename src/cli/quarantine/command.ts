@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { chunks } from "../../gate/chunks.ts";
 import { Failure } from "../../gate/errors.ts";
 import type { Status } from "../../gate/types/status.ts";
 import { markerOf, unmarked } from "../../github/markers.ts";
 import type { Detailed, Listed } from "../../intake/inspect.ts";
-import { chunks } from "../../store/batched.ts";
 import { maintainerClient } from "../shared/github.ts";
 import type { Server } from "../shared/server.ts";
 import { print, printJson } from "../shared/terminal.ts";

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { formatProblem, isConfigPath, loadConfig, parseConfig } from "../../config/load-config.ts";
+import { formatProblem, loadConfig, parseConfig } from "../../config/load-config.ts";
 import type { Files } from "../../config/load-config.ts";
+import { isConfigPath } from "../../gate/config-files.ts";
 import { describeError, Failure } from "../../gate/errors.ts";
 import type { Config } from "../../gate/types/config.ts";
 import type { Vet } from "../../gate/types/rules.ts";

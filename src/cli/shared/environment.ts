@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { parseEnv } from "node:util";
-
-export type Environment = Record<string, string | undefined>;
+import type { Environment } from "../../config/operator.ts";
 
 /** The process's variables over those of `.env` in the working folder. */
 export function readEnvironment(): Environment {

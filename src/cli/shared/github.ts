@@ -1,7 +1,7 @@
-import { Octokit } from "@octokit/rest";
-import { readApiUrl } from "../../config/operator.ts";
+import type { Octokit } from "@octokit/rest";
+import { type Environment, readApiUrl } from "../../config/operator.ts";
 import { unless } from "../../github/client.ts";
-import type { Environment } from "./environment.ts";
+import { tokenClient } from "../../github/token-client.ts";
 import { WrongCall } from "./terminal.ts";
 
 const TIMEOUT_MS = 30_000;
@@ -21,18 +21,7 @@ export function maintainerClient(env: Environment): Octokit {
 }
 
 export function createClient(env: Environment, token?: string): Octokit {
-  // Octokit would print every failed request, expected 404s included, around the terminal's guard.
-  const quiet = () => {};
-  return new Octokit({
-    auth: token,
-    baseUrl: readApiUrl(env),
-    userAgent: "airlock",
-    log: { debug: quiet, info: quiet, warn: quiet, error: quiet },
-    request: {
-      fetch: (url: string, init: RequestInit) =>
-        fetch(url, { ...init, signal: AbortSignal.timeout(TIMEOUT_MS) }),
-    },
-  });
+  return tokenClient(readApiUrl(env), token, TIMEOUT_MS);
 }
 
 /** Null where GitHub says that there is no such thing, which it also says of what the token cannot see. */

@@ -6,14 +6,6 @@ export function printTable(rows: (string | number | null)[][]): void {
   const widths = (cells[0] ?? []).map((_, column) =>
     cells.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
   );
-  print(
-    cells
-      .map((row) =>
-        row
-          .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-          .join("  ")
-          .trimEnd(),
-      )
-      .join("\n"),
-  );
+  const toLine = (row: string[]) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  ");
+  print(cells.map((row) => toLine(row).trimEnd()).join("\n"));
 }

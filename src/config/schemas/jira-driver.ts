@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { DEFAULT_FIELDS, KNOWN_FIELDS, policyProblems } from "../../gate/privacy/policy.ts";
-import type { JiraDriver } from "../../gate/types/config.ts";
+import { EVENT_ROLES, type JiraDriver } from "../../gate/types/config.ts";
 import { matching, name, optional, secret, url, withDefault } from "./fields.ts";
 
 const STANDARD_FIELDS = KNOWN_FIELDS.filter((field) => !field.endsWith("_N"));
@@ -49,7 +49,7 @@ export const jiraDriver = z
       "Slash commands, which Jira matches so that no comment text has to travel.",
     ),
     role_map: withDefault(
-      z.record(z.string(), z.enum(["admin", "maintain", "write", "triage", "read", "none", "external"])),
+      z.record(z.string(), z.enum(EVENT_ROLES)),
       { Administrators: "admin", Developers: "write" },
       "From project role to the event's role. Other roles are read; no role is external.",
     ),

@@ -1,9 +1,7 @@
 import { z } from "zod";
+import { MAX_EXPRESSION_BYTES, MAX_RULES } from "../../gate/limits.ts";
 import type { Action, Routing } from "../../gate/types/config.ts";
 import { laneName, name, optional, withDefault } from "./fields.ts";
-
-export const MAX_RULES = 256;
-export const MAX_EXPRESSION_BYTES = 4096;
 
 const ACTIONS = "expected exactly one of {queue: LANE}, {drop: true} and {quarantine: true}";
 

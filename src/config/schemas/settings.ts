@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { bareName } from "../../gate/judge.ts";
+import { bareName } from "../../gate/names.ts";
 import type { Settings } from "../../gate/types/config.ts";
 import { byType, laneName, matching, name, optional, repo, secret, url, withDefault } from "./fields.ts";
 import { jiraDriver } from "./jira-driver.ts";

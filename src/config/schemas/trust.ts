@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { fold } from "../../gate/names.ts";
-import type { Names, Trust, TrustedActors } from "../../gate/types/config.ts";
+import { entry, fold } from "../../gate/names.ts";
+import { type Names, type SourceTrust, type Trust, type TrustedActors } from "../../gate/types/config.ts";
 import { matching, name, withDefault } from "./fields.ts";
 
 function list<T extends z.ZodType>(item: T, description: string) {
@@ -65,7 +65,7 @@ const trustedActors = accounts
     bots_may_promote: actors.bots_may_promote,
   }));
 
-export const sourceTrustSchema = z.strictObject({
+const sourceTrustSchema = z.strictObject({
   trusted_actors: withDefault(
     trustedActors,
     {},
@@ -84,3 +84,8 @@ export const trustSchema: z.ZodType<Trust> = z.record(
   name(),
   withDefault(sourceTrustSchema, {}, "Who is trusted on the source of this name."),
 );
+
+/** A source's entry, or else a new one that trusts no one. */
+export function trustOn(trust: Trust, source: string): SourceTrust {
+  return entry(trust, source) ?? sourceTrustSchema.parse({});
+}

@@ -41,14 +41,11 @@ export function cutHtml(text: string, spans: Token[]): Cut[] {
   /** The opaque element that we are in, and what has been opened within it. */
   let inside: { start: number; names: string[]; block: Token } | undefined;
   const escaped = new Map<string, number>();
-  const cutRest = (start: number): Cut[] => [
-    ...cuts,
-    {
-      start,
-      end: text.length,
-      kind: text.startsWith("<!--", start) ? "HTML comments" : "HTML that is not shown",
-    },
-  ];
+  const cutUnshown = (start: number, end: number): Cut => {
+    const kind = text.startsWith("<!--", start) ? "HTML comments" : "HTML that is not shown";
+    return { start, end, kind };
+  };
+  const cutRest = (start: number) => [...cuts, cutUnshown(start, text.length)];
 
   for (const span of spans) {
     const source = text.slice(0, span.end);
@@ -61,11 +58,7 @@ export function cutHtml(text: string, spans: Token[]): Cut[] {
       const { start, end, tag } = piece;
       opening.lastIndex = end;
       if (!tag) {
-        cuts.push({
-          start,
-          end,
-          kind: text.startsWith("<!--", start) ? "HTML comments" : "HTML that is not shown",
-        });
+        cuts.push(cutUnshown(start, end));
       } else if (inside || (OPAQUE.has(tag.name) && !tag.closing)) {
         inside ??= { start, names: [], block };
         // A browser ignores some closing tags that are out of order, as after a paragraph was opened.

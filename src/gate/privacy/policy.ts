@@ -13,10 +13,10 @@ interface Problem {
 }
 
 /** Why a gate may not be loaded. */
-export function policyProblems(gate: PrivacyGate, known = KNOWN_FIELDS): Problem[] {
+export function policyProblems(gate: PrivacyGate): Problem[] {
   const problems: Problem[] = [];
   for (const [index, field] of gate.allowed_fields.entries()) {
-    const message = fieldProblem(field, known);
+    const message = fieldProblem(field);
     if (message) problems.push({ path: ["allowed_fields", index], message });
   }
   for (const slot of new Set(slotsOf(gate.comment_template ?? ""))) {
@@ -27,9 +27,9 @@ export function policyProblems(gate: PrivacyGate, known = KNOWN_FIELDS): Problem
   return problems;
 }
 
-function fieldProblem(field: string, known: string[]): string | null {
+function fieldProblem(field: string): string | null {
   if (/[*?]/.test(field)) return `"${field}" is a wildcard: name each field that may pass`;
   if (field.endsWith("_N")) return `"${field}" needs the field's number in place of N`;
-  if (known.includes(field.replace(/_\d{1,12}$/, "_N"))) return null;
-  return `unknown field "${field}": the fields are ${known.join(", ")}`;
+  if (KNOWN_FIELDS.includes(field.replace(/_\d{1,12}$/, "_N"))) return null;
+  return `unknown field "${field}": the fields are ${KNOWN_FIELDS.join(", ")}`;
 }

@@ -30,7 +30,9 @@ export interface PrivacyGate {
   opaque_ids: boolean;
 }
 
-export type Role = "admin" | "maintain" | "write" | "triage" | "read" | "none" | "external";
+/** The roles of a NormalizedEvent, highest first. */
+export const EVENT_ROLES = ["admin", "maintain", "write", "triage", "read", "none", "external"] as const;
+export type Role = (typeof EVENT_ROLES)[number];
 
 export interface JiraDriver {
   type: "jira-poll";

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { fastify } from "fastify";
+import type { Environment } from "../../config/operator.ts";
 import { describeError, Failure } from "../../gate/errors.ts";
-import type { Environment } from "../shared/environment.ts";
 import { createClient } from "../shared/github.ts";
 
 export interface Registered {
