@@ -1,4 +1,6 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { Command } from "commander";
 import { parse, stringify } from "yaml";
 import { parseCases } from "../src/config/cases.ts";
 import { jsonSchemas } from "../src/config/json-schemas.ts";
@@ -12,14 +14,14 @@ import { FILES } from "./config/samples.ts";
 const sandbox = createSandbox();
 afterAll(() => sandbox.close());
 
-const pages = ["README.md", ...readdirSync("docs").map((name) => `docs/${name}`)];
-const examples = pages
-  .filter((page) => page.endsWith(".md") && existsSync(page))
-  .flatMap((page) => {
-    const pattern = /^( *)```ya?ml\n( *# ((?:airlock|trust|rules|tests\/[\w-]+)\.yml)[^]*?)^ *```/gm;
-    const blocks = [...readFileSync(page, "utf8").matchAll(pattern)];
-    return blocks.map(([, , text, file], index) => ({ page, number: index + 1, file: file!, text: text! }));
-  });
+const pages = ["README.md", ...readdirSync("docs").map((name) => `docs/${name}`)].filter(
+  (page) => page.endsWith(".md") && existsSync(page),
+);
+const examples = pages.flatMap((page) => {
+  const pattern = /^( *)```ya?ml\n( *# ((?:airlock|trust|rules|tests\/[\w-]+)\.yml)[^]*?)^ *```/gm;
+  const blocks = [...readFileSync(page, "utf8").matchAll(pattern)];
+  return blocks.map(([, , text, file], index) => ({ page, number: index + 1, file: file!, text: text! }));
+});
 
 function settingsOf(page: string): string {
   const own = examples.filter((each) => each.page === page && each.file === "airlock.yml");
@@ -45,4 +47,44 @@ test("docs/config.md has every option", () => {
   const reference = readFileSync("docs/config.md", "utf8");
   expect(options).toContain("allowed_fields");
   expect([...options].filter((name) => !new RegExp(`[\`.]${name}[\`.]`).test(reference))).toEqual([]);
+});
+
+/** As GitHub names the headings of a page. */
+function anchorsOf(page: string): string[] {
+  const headings =
+    readFileSync(page, "utf8")
+      .replace(/^ *```[^]*?^ *```/gm, "")
+      .match(/(?<=^#+ ).*/gm) ?? [];
+  return headings.map((heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+}
+
+test("every link within the project leads to a file, and to a heading in it", () => {
+  const links = pages.flatMap((page) => {
+    const targets = readFileSync(page, "utf8").match(/(?<=\]\()(?!https?:)[^)\s]+(?=\))/g) ?? [];
+    return targets.map((target) => ({ page, target }));
+  });
+  const broken = links.filter(({ page, target }) => {
+    const [path, anchor] = target.split("#");
+    const file = path ? join(dirname(page), path) : page;
+    return !existsSync(file) || (anchor && !anchorsOf(file).includes(anchor));
+  });
+  expect(links.length).toBeGreaterThan(20);
+  expect(broken).toEqual([]);
+});
+
+const commands = readdirSync("src/cli").filter((file) => file.endsWith(".ts") && file !== "main.ts");
+
+test.each(commands)("the help of %s, and of each command under it, has an example", async (file) => {
+  const command = new Command(file.replace(".ts", ""));
+  (await import(`../src/cli/${file}`)).define(command);
+  for (const each of [command, ...command.commands]) {
+    let help = "";
+    each.configureOutput({ writeOut: (text) => void (help += text) }).outputHelp();
+    expect(help).toMatch(new RegExp(`Examples?:\\n.*airlock (\\w+ )?${each.name()}\\b`));
+  }
 });

@@ -55,6 +55,27 @@ test.each(["before", "after"])("an untrusted edit just %s a trusted /triage hold
   expect(await world.dump()).toContain("changed_during_review");
 });
 
+test("an order whose polled event alone would overflow its lane leaves without the event, and says `truncated`", async () => {
+  const { world } = await start();
+  const labels = Array.from({ length: 300 }, (_, n) => `label-${n}-`.padEnd(250, "x"));
+  const [plain, crowded] = [
+    jira.create("dev", { summary: "Plain" }),
+    jira.create("dev", { summary: "Crowded", labels }),
+  ];
+  jira.edit(plain, "dev", { labels: ["agent:code"] });
+  jira.edit(crowded, "dev", { labels: [...labels, "agent:code"] });
+  await world.advance(61_000);
+
+  const [whole, cut] = ["Plain", "Crowded"].map((title) =>
+    world.orders().find(({ content }) => content.title === title),
+  );
+  expect([whole.content.truncated, checkEvent(whole.event).state.labels]).toEqual([false, ["agent:code"]]);
+  expect(cut).toMatchObject({ lane: "code", content: { truncated: true } });
+  expect(cut).not.toHaveProperty("event");
+  expect(cut.content.body).toContain(labels[0]);
+  expect(Buffer.byteLength(JSON.stringify(cut))).toBeLessThanOrEqual(65_000);
+});
+
 test("the owner is told of a dead token", async () => {
   const { world } = await start();
   jira.token = "rotated";
