@@ -174,6 +174,14 @@ test("a delivery is answered with no call to GitHub", async () => {
   const world = await startWorld();
   world.github.fail({ hang: true });
   expect(await promote(world)).toBe("routed");
+
+  const issue = await world.outsider.openIssue(WIDGETS);
+  const answers = [
+    issue,
+    await world.ada.comment(issue, "Thanks."),
+    await world.ada.label(issue, "agent:code"),
+  ];
+  expect(answers.map(fate)).toEqual(["quarantined untrusted_actor", "dropped rule_action", "routed"]);
 });
 
 test("every intake payload of @octokit/webhooks-examples gets a decision, and every steering one is taken", async () => {
