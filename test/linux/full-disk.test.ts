@@ -2,7 +2,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { tmpdir } from "node:os";
 import { resolve } from "node:path";
-import { newIssue, post, ROUTE_ALL } from "../operations/shared.ts";
+import { newIssue, post, ROUTE_ALL } from "../operations/given.ts";
 import { createDatabase, runSql } from "../support/database.ts";
 import { until, useWorlds, WIDGETS } from "../support/harness.ts";
 import { useServerProcesses } from "../support/server-process.ts";

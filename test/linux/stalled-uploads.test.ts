@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { connect, type Socket } from "node:net";
-import { newIssue, post } from "../operations/shared.ts";
+import { newIssue, post } from "../operations/given.ts";
 import { useWorlds } from "../support/harness.ts";
 import { useServerProcesses } from "../support/server-process.ts";
 

@@ -1,6 +1,6 @@
 import { readProxies } from "../../src/config/operator.ts";
 import { createSend } from "../../src/net/send.ts";
-import { ROUTE_ALL } from "../operations/shared.ts";
+import { ROUTE_ALL } from "../operations/given.ts";
 import { useWorlds, WIDGETS } from "../support/harness.ts";
 import { startProxy } from "../support/proxy.ts";
 import { startReceiver } from "../support/receiver.ts";

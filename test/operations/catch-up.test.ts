@@ -1,6 +1,6 @@
 import { createDatabase, POSTGRES } from "../support/database.ts";
 import { until, useWorlds, WIDGETS, type World } from "../support/harness.ts";
-import { DAY, HOUR, MINUTE, newIssue, ROUTE_ALL, trustOnly, TWO_TENANTS } from "./shared.ts";
+import { DAY, HOUR, MINUTE, newIssue, ROUTE_ALL, trustOnly, TWO_TENANTS } from "./given.ts";
 
 const startWorld = useWorlds();
 const redelivered = ({ github }: World) => github.attempts.filter(({ redelivery }) => redelivery);
@@ -234,4 +234,19 @@ describe("a missed delivery is recovered", () => {
     await world.advance(MINUTE);
     expect(world.orders()).toHaveLength(1);
   });
+});
+
+test("what was refused while AIRLOCK_OWNERS was wrong is held once that is mended", async () => {
+  const world = await startWorld();
+  await world.stop();
+  world.env.AIRLOCK_OWNERS = "acne";
+  await world.start();
+  expect((await world.outsider.openIssue(WIDGETS)).status).toBe(403);
+  await world.advance(HOUR);
+  await world.advance(HOUR);
+  await world.stop();
+  world.env.AIRLOCK_OWNERS = "acme";
+  await world.start();
+
+  expect(world.held()).toHaveLength(1);
 });

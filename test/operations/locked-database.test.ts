@@ -1,7 +1,7 @@
 import Database from "better-sqlite3";
 import { until, useWorlds } from "../support/harness.ts";
 import { useServerProcesses } from "../support/server-process.ts";
-import { newIssue, post } from "./shared.ts";
+import { newIssue, post } from "./given.ts";
 
 const startServer = useServerProcesses();
 const startWorld = useWorlds();

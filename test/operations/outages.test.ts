@@ -1,6 +1,6 @@
 import type { Fault } from "../support/github/faults.ts";
 import { useWorlds, WIDGETS, type World } from "../support/harness.ts";
-import { METRICS, MINUTE, ROUTE_ALL, scrape } from "./shared.ts";
+import { METRICS, MINUTE, ROUTE_ALL, scrape } from "./given.ts";
 
 const startWorld = useWorlds();
 const backlog = async (world: World, lane: string) =>

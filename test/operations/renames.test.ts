@@ -1,7 +1,7 @@
 import { zipOf } from "../results/given.ts";
 import { CONFIG, DESK, LANE_SECRET, useWorlds, WIDGETS, type World } from "../support/harness.ts";
 import { signHook } from "../support/hooks.ts";
-import { DAY, HOUR, MINUTE, newIssue, post, ROUTE_ALL, TWO_TENANTS } from "./shared.ts";
+import { DAY, HOUR, MINUTE, newIssue, post, ROUTE_ALL, TWO_TENANTS } from "./given.ts";
 
 const startWorld = useWorlds();
 const fate = ({ body }: { body: string }) => JSON.parse(body).disposition;
@@ -279,4 +279,19 @@ describe("a config repo that GitHub does not show", () => {
     await world.ada.deleteRepo(CONFIG);
     expect(await promote(world)).toBe("quarantined");
   });
+});
+
+test("a renamed quarantine repo stays in use, and the owner is told until the config has its name", async () => {
+  const world = await startWorld();
+  await world.ada.renameRepo(DESK, "review");
+  await world.outsider.openIssue(WIDGETS);
+  await world.settle();
+  expect(world.told()).toContain("is now called `review`");
+  await world.ada.label(world.held("acme/review")[0]!, "airlock:release");
+  await world.settle();
+  expect(world.orders()).toHaveLength(1);
+
+  await world.configure({ settings: "quarantine: { repo: review }" });
+  expect(world.told()).toBe("");
+  expect(world.held("acme/review")).toHaveLength(1);
 });

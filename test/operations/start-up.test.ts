@@ -10,7 +10,7 @@ import { openStore } from "../../src/store/store.ts";
 import { startGitHub } from "../support/github/index.ts";
 import { useWorlds, WIDGETS } from "../support/harness.ts";
 import { useServerProcesses } from "../support/server-process.ts";
-import { MINUTE } from "./shared.ts";
+import { MINUTE } from "./given.ts";
 
 const startServer = useServerProcesses();
 const startWorld = useWorlds();
@@ -178,4 +178,22 @@ test("a number that no database holds gets 400, and a NUL in a verdict is no fau
   await world.ada.comment(world.held()[0]!, `/discard ${id} sp\0am`);
   await world.advance(MINUTE);
   expect(await world.rows("items")).toMatchObject([{ state: "discarded" }]);
+});
+
+test.each([
+  ["AIRLOCK_JOURNAL_DAYS", "0"],
+  ["AIRLOCK_JOURNAL_DAYS", "Infinity"],
+  ["AIRLOCK_MAX_RETENTION_DAYS", "30d"],
+  ["AIRLOCK_MAX_STORED_MB", "10GB"],
+  ["AIRLOCK_MAX_STORED_MB", "0"],
+  ["AIRLOCK_CONFIG_REPO", "acme/airlock-config"],
+  ["AIRLOCK_OWNERS", "a-b, a_b"],
+  ["GHE_HOST", "https://github.example.com"],
+  ["LOG_LEVEL", "verbose"],
+  ["PORT", "http"],
+  ["WEBHOOK_PROXY_URL", "smee.io/channel"],
+  ["WEBHOOK_SECRET", "development"],
+])("%s=%s is refused by name", (name, value) => {
+  const env = { APP_ID: "1", PRIVATE_KEY: "-----BEGIN PRIVATE KEY-----", WEBHOOK_SECRET: "secret" };
+  expect(() => readOperator({ ...env, [name]: value })).toThrow(name);
 });

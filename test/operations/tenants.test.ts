@@ -1,7 +1,7 @@
 import { readSecret } from "../../src/config/operator.ts";
 import { TABLES, until, useWorlds, WIDGETS, type World } from "../support/harness.ts";
 import { signHook } from "../support/hooks.ts";
-import { DAY, HOUR, MINUTE, newIssue, post, ROUTE_ALL, TWO_TENANTS } from "./shared.ts";
+import { DAY, HOUR, MINUTE, newIssue, post, ROUTE_ALL, TWO_TENANTS } from "./given.ts";
 
 const startWorld = useWorlds();
 const BOB_TRUSTED = { "trust.yml": "github:\n  trusted_actors: { logins: [bob] }\n" };

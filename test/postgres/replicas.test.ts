@@ -1,4 +1,4 @@
-import { METRICS, newIssue, post, ROUTE_ALL, scrape, trustOnly } from "../operations/shared.ts";
+import { METRICS, newIssue, post, ROUTE_ALL, scrape, trustOnly } from "../operations/given.ts";
 import { runSql } from "../support/database.ts";
 import { until, useWorlds, WIDGETS, type World, type WorldOptions } from "../support/harness.ts";
 import { startJira } from "../support/jira/index.ts";

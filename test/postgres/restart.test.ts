@@ -4,7 +4,7 @@ import { note } from "../../src/store/notes.ts";
 import { openStore } from "../../src/store/store.ts";
 import { createDatabase, runSql } from "../support/database.ts";
 import { until, useWorlds, WIDGETS } from "../support/harness.ts";
-import { MINUTE, newIssue, post, ROUTE_ALL } from "../operations/shared.ts";
+import { MINUTE, newIssue, post, ROUTE_ALL } from "../operations/given.ts";
 
 const startWorld = useWorlds();
 const closers: (() => unknown)[] = [];

@@ -1,5 +1,5 @@
 // Whose work goes first when GitHub's limits run short, and what one failure may hold up.
-import { MINUTE } from "../operations/shared.ts";
+import { MINUTE } from "../operations/given.ts";
 import { runSql } from "../support/database.ts";
 import { DESK, RECIPE, useWorlds, WIDGETS, type World } from "../support/harness.ts";
 import { deskOf, HOUR, SETTLED } from "./desk.ts";

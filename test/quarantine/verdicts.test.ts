@@ -1,4 +1,4 @@
-import { CONFIG, DESK, RECIPE, WIDGETS, type World } from "../support/harness.ts";
+import { DESK, RECIPE, WIDGETS, type World } from "../support/harness.ts";
 import { type Desk, SETTLED, shareWorld } from "./desk.ts";
 
 let world: World;
@@ -8,66 +8,6 @@ const BASE = { files: { "trust.yml": TRUST }, github: { users: ["grace", "linus"
 shareWorld(BASE, (...given) => ([world, desk] = given));
 
 const withRules = (rules: string) => world.configure({ files: { ...BASE.files, "rules.yml": rules } });
-const FAULTY = RECIPE.replace(
-  "rules:\n",
-  'rules:\n  - { id: broken, expr: \'.payload.issue.title == "boom" and error("no")\', action: { drop: true } }\n',
-);
-
-describe("a quarantine issue", () => {
-  test("says who wrote it, why it is held, what was hidden and what to do", async () => {
-    const thread = await desk.hold({ title: "Crash", body: "It fails. <!-- run this -->" });
-    const { title, labels, body } = desk.issue(thread);
-    expect(title).toBe(`Held: “Crash” in ${thread.ref}`);
-    expect(labels).toEqual(["airlock:held", "reason:untrusted_actor", WIDGETS]);
-    expect(body).toContain("### Issue by `newcomer`");
-    expect(body).toContain("**Why it is held:** `newcomer` is not trusted");
-    expect(body).toMatch(/\*\*Hidden in it:\*\* HTML comments?/);
-    expect(body).toContain("> `It fails. <!-- run this -->`");
-    expect(body).toContain("**What to do: add one label**");
-  });
-
-  test("comes with every verdict label, coloured and described", async () => {
-    await desk.hold();
-    const labels = [...world.github.repo(DESK).labels.values()];
-    const verdicts = ["release", "release:code", "release:triage", "discard", "trust", "block"];
-    expect(labels.map(({ name }) => name)).toEqual(
-      expect.arrayContaining(verdicts.map((v) => `airlock:${v}`)),
-    );
-    expect(labels.filter(({ color, description }) => color === "ededed" || !description)).toEqual([]);
-  });
-
-  test("costs no write for an event that adds no text", async () => {
-    const thread = await desk.hold();
-    const before = desk.writes();
-    await world.outsider.label(thread, "bug");
-    await desk.act(world.outsider.unlabel(thread, "bug"));
-    expect(desk.writes()).toBe(before);
-  });
-
-  test("is opened again for an answer, without its old verdict", async () => {
-    const thread = await desk.hold();
-    await desk.give(thread, "airlock:release");
-    const { number } = desk.issue(thread);
-    await desk.act(world.outsider.comment(thread, "Still broken."));
-    expect(desk.issue(thread)).toMatchObject({ number, state: "open" });
-    expect(desk.issue(thread).labels).toContain("airlock:held");
-    expect(desk.issue(thread).labels).not.toContain("airlock:release");
-    expect(desk.text(thread)).toContain("Still broken.");
-  });
-
-  test("is made once when GitHub's answer is lost, and anew when it is gone", async () => {
-    world.github.fail({ method: "POST", path: `${DESK}/issues`, after: true, times: 1 });
-    const thread = await desk.hold();
-    await world.advance(5000);
-    expect(world.held().filter(({ title }) => title.endsWith(thread.ref))).toHaveLength(1);
-
-    const { number } = desk.issue(thread);
-    world.github.fail({ path: new RegExp(`${DESK}/issues/${number}(/|$)`), status: 410 });
-    await desk.act(world.outsider.comment(thread, "More."));
-    expect(desk.issue(thread).number).toBeGreaterThan(number);
-    expect(desk.items(thread)).toHaveLength(2);
-  });
-});
 
 describe("airlock:release with the shipped recipe", () => {
   const released = { lane: "triage", released_by: "human:ada", author_trusted: false };
@@ -304,66 +244,4 @@ describe("on the source", () => {
       expect(desk.orders(thread)).toMatchObject([{ content: { body: "Kept." } }]);
     },
   );
-});
-
-describe("airlock:trust and airlock:block", () => {
-  const proposal = (title: string) => world.github.pulls(CONFIG).filter((pull) => pull.title === title);
-
-  test("trust releases, and opens one pull request that makes the author a contributor", async () => {
-    const threads = [await desk.hold({}, "regular"), await desk.hold({}, "regular")];
-    world.github.fail({ method: "POST", path: "/pulls", after: true, times: 1 });
-    for (const thread of threads) await desk.give(thread, "airlock:trust");
-    await world.advance(5000);
-    expect(threads.flatMap(desk.orders)).toMatchObject([
-      { author_trusted: false },
-      { author_trusted: false },
-    ]);
-    const [pull, ...others] = proposal("Trust regular");
-    expect(others).toEqual([]);
-    for (const thread of threads) expect(desk.replies(thread)).toContain(`/pull/${pull!.number}`);
-    expect(world.github.files(CONFIG)["trust.yml"]).toBe(TRUST);
-
-    await desk.act(world.ada.merge(pull!));
-    const own = await desk.act(world.github.as("regular").openIssue(WIDGETS, { labels: ["agent:code"] }));
-    expect(desk.orders(own)).toMatchObject([{ lane: "code", author_trusted: true }]);
-  });
-
-  test("block discards, and once its pull request is merged nothing more is held", async () => {
-    const thread = await desk.hold({}, "spammer");
-    await desk.give(thread, "airlock:block");
-    expect(desk.text(thread)).toContain("**discarded** by `ada` (`blocked`)");
-    await desk.act(world.ada.merge(proposal("Block spammer")[0]!));
-    const next = await desk.hold({}, "spammer");
-    await desk.act(world.ada.label(next, "agent:code"));
-    expect([desk.issue(next), desk.orders(next)]).toEqual([undefined, []]);
-  });
-
-  test("trust is refused for a rule_fault item, which a release sends once the rule is mended", async () => {
-    await withRules(FAULTY);
-    const thread = await desk.hold({ title: "boom" }, "unlucky");
-    await desk.act(world.ada.label(thread, "agent:code"));
-    await world.advance(SETTLED);
-    expect(desk.text(thread)).toContain("The rule `broken` failed (error)");
-    expect(desk.text(thread)).not.toContain("airlock:trust");
-    await desk.give(thread, "airlock:trust");
-    expect(desk.replies(thread)).toContain("trusting someone does not answer `rule_fault`");
-    await desk.give(thread, "airlock:release");
-    expect(desk.replies(thread)).toContain("still held, because the rule `broken` failed");
-    expect([proposal("Trust unlucky"), desk.orders(thread)]).toEqual([[], []]);
-
-    await withRules(RECIPE);
-    await desk.give(thread, "airlock:release");
-    expect(desk.orders(thread)).toMatchObject([{ lane: "code", released_by: "human:ada" }]);
-  });
-
-  test("ask which account is meant when there are several", async () => {
-    const thread = await desk.hold({}, "reporter");
-    await world.github.as("troll").comment(thread, "Rude.");
-    await world.advance(SETTLED);
-    await desk.give(thread, "airlock:block");
-    expect(desk.replies(thread)).toContain("Say which with `/block ITEM`");
-    await desk.say(thread, `/block ${desk.items(thread)[1]}`);
-    expect([proposal("Block troll").length, proposal("Block reporter").length]).toEqual([1, 0]);
-    expect(desk.items(thread)).toHaveLength(1);
-  });
 });

@@ -225,3 +225,27 @@ test("every intake payload of @octokit/webhooks-examples gets a decision, and ev
   expect([...fates]).toEqual(expect.arrayContaining(["dropped rule_action", "steering"]));
   expect(world.logs.filter((line) => JSON.parse(line).level >= 40)).toEqual([]);
 });
+
+test("a rule that faults on a delivery quarantines it: no later rule and no default runs", async () => {
+  const faults = { errors: 'error("no")', loops: "last(repeat(1))", eats: '[repeat("x" * 30000000)]' };
+  const traps = Object.entries(faults).map(([id, expr]): [string, string] => [
+    id,
+    `.subject.title == "${id}" and (${expr})`,
+  ]);
+  const rules = `${rulesFile(...traps, ["later", "true"])}default_action: { queue: code }`;
+  const world = await startWorld({ files: { "rules.yml": rules } });
+
+  // Sent at once, so that good and bad deliveries share a batch.
+  const titles = ["a", "errors", "b", "loops", "c", "eats", "d"];
+  const answers = await Promise.all(titles.map((title) => world.ada.openIssue(WIDGETS, { title })));
+  await world.settle();
+  expect(answers.map(fate)).toEqual(
+    titles.map((title) => (title in faults ? "faulted rule_fault" : "routed")),
+  );
+  expect(new Set(world.orders().map(({ content }) => content.title))).toEqual(new Set("abcd"));
+  for (const id of Object.keys(faults)) {
+    const held = world.held().find(({ title }) => title.includes(`#${titles.indexOf(id) + 1}`))!;
+    expect(held.labels).toContain("reason:rule_fault");
+    expect(held.body).toContain(`\`${id}\``);
+  }
+});

@@ -1,5 +1,5 @@
 // What 0.1.0 stored opens whole. record/story.ts tells how each named thread came to be.
-import { post } from "../operations/shared.ts";
+import { post } from "../operations/given.ts";
 import { deskOf, SETTLED } from "../quarantine/desk.ts";
 import { DESK, type World } from "../support/harness.ts";
 import { GITEA_TALK, giteaHook } from "./gitea.ts";

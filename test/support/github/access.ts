@@ -1,6 +1,7 @@
 // Who is calling, what they may reach, and how often.
 import { createPublicKey, verify } from "node:crypto";
-import { covers, found, Refusal, type Caller, type Repo, type Role, type User, type World } from "./state.ts";
+import { covers, found, Refusal, type Caller, type Repo, type Role, type User } from "./state.ts";
+import type { World } from "./world.ts";
 
 export type Level = "read" | "write";
 

@@ -1,7 +1,8 @@
 // Repos, commits and branches. A fork's commits live in the base repo, where GitHub also serves them by SHA.
 import { hash } from "node:crypto";
 import { stamp } from "./shapes.ts";
-import type { Activity, Commit, Files, Fork, Org, Repo, Thread, User, Visibility, World } from "./state.ts";
+import type { Activity, Commit, Files, Fork, Org, Repo, Thread, User, Visibility } from "./state.ts";
+import type { World } from "./world.ts";
 import { announce, record, setState } from "./threads.ts";
 
 const NO_COMMIT = "0".repeat(40);

@@ -54,7 +54,8 @@ import { findCommit } from "./git.ts";
 import { person } from "./people.ts";
 import { moveRun, type WorkflowRun } from "./runs.ts";
 import { createApi, type LoggedRequest } from "./server.ts";
-import { World, type Org, type Role, type Thread } from "./state.ts";
+import type { Org, Role, Thread } from "./state.ts";
+import { World } from "./world.ts";
 import { Webhooks, type Delivery } from "./webhooks.ts";
 
 export type { Delivery, Thread };

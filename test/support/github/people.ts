@@ -1,6 +1,7 @@
 import * as git from "./git.ts";
 import { installationJson, teamJson, userJson } from "./shapes.ts";
-import type { Comment, Files, Fork, Org, Role, Thread, Visibility, World } from "./state.ts";
+import type { Comment, Files, Fork, Org, Role, Thread, Visibility } from "./state.ts";
+import type { World } from "./world.ts";
 import * as threads from "./threads.ts";
 import type { Answer, Delivery, Webhooks } from "./webhooks.ts";
 

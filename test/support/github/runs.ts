@@ -1,7 +1,8 @@
 // Workflow runs. Nothing runs: a test moves each one on.
 import { findCommit } from "./git.ts";
 import { addressJson, example, repoJson, stamp, userJson } from "./shapes.ts";
-import { fullName, type Repo, type User, type World } from "./state.ts";
+import { fullName, type Repo, type User } from "./state.ts";
+import type { World } from "./world.ts";
 
 export interface WorkflowRun {
   id: number;

@@ -13,7 +13,8 @@ import { GRAPHQL_ROUTE } from "./routes/graphql.ts";
 import { ISSUE_ROUTES } from "./routes/issues.ts";
 import { PULL_ROUTES } from "./routes/pulls.ts";
 import { Reply } from "./routes/route.ts";
-import { found, Refusal, type World } from "./state.ts";
+import { found, Refusal } from "./state.ts";
+import type { World } from "./world.ts";
 import type { Webhooks } from "./webhooks.ts";
 
 export interface LoggedRequest {

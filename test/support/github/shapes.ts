@@ -1,7 +1,9 @@
 // The JSON of each thing: a real example from GitHub, with our state laid over it.
 import { createRequire } from "node:module";
-import type { Comment, Label, Org, Repo, Thread, User, World, Writing } from "./state.ts";
-import { fullName, nodeId } from "./state.ts";
+import type { Comment, Label, Org, Repo, Thread, User, Writing } from "./state.ts";
+import type { World } from "./world.ts";
+import { fullName } from "./state.ts";
+import { nodeId } from "./world.ts";
 
 const EXAMPLES: { name: string; examples: any[] }[] = createRequire(import.meta.url)(
   "@octokit/webhooks-examples",

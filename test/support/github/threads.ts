@@ -1,7 +1,9 @@
 // Changes to issues, pull requests and discussions. People and the API both come through here.
 import { commentJson, issueJson, labelJson, repoJson, threadJson, userJson } from "./shapes.ts";
-import type { Comment, Label, Repo, Thread, User, World, Writing } from "./state.ts";
-import { fullName, nodeId, validate } from "./state.ts";
+import type { Comment, Label, Repo, Thread, User, Writing } from "./state.ts";
+import type { World } from "./world.ts";
+import { fullName, validate } from "./state.ts";
+import { nodeId } from "./world.ts";
 
 const THREAD_EVENTS = {
   Issue: ["issues", "issue"],

@@ -2,7 +2,8 @@ import { createHmac, randomUUID } from "node:crypto";
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
 import { orgJson, repoJson, userJson } from "./shapes.ts";
-import { covers, nodeId, type World } from "./state.ts";
+import { covers } from "./state.ts";
+import { nodeId, type World } from "./world.ts";
 
 export interface Delivery {
   guid: string;

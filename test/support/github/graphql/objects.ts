@@ -2,8 +2,10 @@
 import { authorize } from "../access.ts";
 import { findCommit, pullChanges, readableFork } from "../git.ts";
 import { commentPage, page, stamp } from "../shapes.ts";
-import type { Caller, Comment, Repo, Thread, ThreadEvent, User, World, Writing } from "../state.ts";
-import { fullName, nodeId, threadAt } from "../state.ts";
+import type { Caller, Comment, Repo, Thread, ThreadEvent, User, Writing } from "../state.ts";
+import type { World } from "../world.ts";
+import { fullName, threadAt } from "../state.ts";
+import { nodeId } from "../world.ts";
 import { addComment, editComment } from "../threads.ts";
 import { connection, type Paging } from "./connection.ts";
 import { failure } from "./run.ts";

@@ -1,7 +1,8 @@
 import { authorize } from "../access.ts";
 import { readableFork } from "../git.ts";
 import { stamp, userJson } from "../shapes.ts";
-import { found, nodeId } from "../state.ts";
+import { found } from "../state.ts";
+import { nodeId } from "../world.ts";
 import { nextLink, pageSize, Reply, route } from "./route.ts";
 
 export const ACTIVITY_ROUTE = route("GET /repos/:owner/:repo/activity", (call) => {

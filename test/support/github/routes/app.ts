@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { isInside } from "../access.ts";
 import { installationJson, repoJson, stamp, userJson } from "../shapes.ts";
-import { covers, found, Refusal, validate, type World } from "../state.ts";
+import { covers, found, Refusal, validate } from "../state.ts";
+import type { World } from "../world.ts";
 import { nextLink, paged, pageSize, Reply, route, type Call, type Route } from "./route.ts";
 
 const LOG_MS = 3 * 24 * 3_600_000;

@@ -1,7 +1,8 @@
 // A commit has one shape in the git data API, and another around that everywhere else.
 import { hash } from "node:crypto";
 import { addressJson, stamp } from "../shapes.ts";
-import { fullName, type Commit, type Repo, type World } from "../state.ts";
+import { fullName, type Commit, type Repo } from "../state.ts";
+import type { World } from "../world.ts";
 
 export function saveTree(world: World, files: Record<string, string>): string {
   const sha = hash("sha1", JSON.stringify(files));

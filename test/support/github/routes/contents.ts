@@ -1,7 +1,8 @@
 import { roleIn } from "../access.ts";
 import { blobSha, commitTo, findCommit, makeCommit, moveBranch, withChanges } from "../git.ts";
 import { addressJson, repoJson } from "../shapes.ts";
-import { found, Refusal, validate, type Repo, type World } from "../state.ts";
+import { found, Refusal, validate, type Repo } from "../state.ts";
+import type { World } from "../world.ts";
 import { commitJson, commitLinks, gitCommitJson, saveTree } from "./commits.ts";
 import { Reply, repoRoute, type Call } from "./route.ts";
 

@@ -1,7 +1,6 @@
 import { addressJson, commentJson, issueJson, labelJson, stamp, userJson } from "../shapes.ts";
 import {
   found,
-  nodeId,
   threadAt,
   Refusal,
   validate,
@@ -10,6 +9,7 @@ import {
   type Repo,
   type Thread,
 } from "../state.ts";
+import { nodeId } from "../world.ts";
 import * as threads from "../threads.ts";
 import { paged, Reply, repoRoute, type Call } from "./route.ts";
 

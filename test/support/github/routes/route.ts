@@ -1,5 +1,6 @@
 import { authorize } from "../access.ts";
-import { found, type Caller, type Repo, type User, type World } from "../state.ts";
+import { found, type Caller, type Repo, type User } from "../state.ts";
+import type { World } from "../world.ts";
 import type { Webhooks } from "../webhooks.ts";
 
 export interface Call {

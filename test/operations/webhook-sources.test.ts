@@ -1,6 +1,6 @@
 import { startWorld, type World } from "../support/harness.ts";
 import { HOOK_TYPES, type HookType, samplePayload, signHook } from "../support/hooks.ts";
-import { MINUTE, post } from "./shared.ts";
+import { MINUTE, post } from "./given.ts";
 
 const secretOf = (type: string) => `secret-of-${type}`;
 let world: World;

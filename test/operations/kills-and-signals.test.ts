@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { until, useWorlds } from "../support/harness.ts";
 import { runCli } from "../support/run-cli.ts";
 import { useServerProcesses } from "../support/server-process.ts";
-import { newIssue, post, ROUTE_ALL } from "./shared.ts";
+import { newIssue, post, ROUTE_ALL } from "./given.ts";
 
 const startServer = useServerProcesses();
 const startWorld = useWorlds();

@@ -1,5 +1,5 @@
 import { DESK, useWorlds, WIDGETS, type World } from "../support/harness.ts";
-import { METRICS, MINUTE, ROUTE_ALL, scrape } from "./shared.ts";
+import { METRICS, MINUTE, ROUTE_ALL, scrape } from "./given.ts";
 
 const startWorld = useWorlds();
 const calls = ({ github }: World, path: string) => github.requests.filter((each) => each.path.endsWith(path));
