@@ -10,7 +10,7 @@ import { promote } from "./promotion.ts";
 import { HOUR, MINUTE } from "./time.ts";
 import { configFor, mayGiveVerdict } from "./trust.ts";
 import type { Action, Config } from "./types/config.ts";
-import type { Actor, Decision, OrderRequest, Release } from "./types/decision.ts";
+import type { Actor, Decision, DropReason, OrderRequest, Outcome, Release } from "./types/decision.ts";
 import type { AirlockCommand, Delivery, Facts } from "./types/delivery.ts";
 import type { History } from "./types/history.ts";
 import type { Evaluate, Fault } from "./types/rules.ts";
@@ -33,102 +33,130 @@ export interface Question {
   };
 }
 
+/** A question that has passed the gate. */
+interface Admitted extends Question {
+  history: History;
+  actor: Actor;
+  /** The parts that need someone's word. */
+  outside: string[];
+  command: AirlockCommand | undefined;
+}
+
 type Choice = { rule: string | null; passed: number | null } & ({ action: Action } | { fault: Fault });
+type Held = Extract<Outcome, { disposition: "quarantined" }>;
 
 /** The one place where a delivery's fate is decided. It rejects only if `evaluate` does. */
 export async function decide(asked: Question, evaluate: Evaluate): Promise<Decision> {
-  const { config, now, history = noHistory(), release } = asked;
+  const { config, history = noHistory(), release } = asked;
   const delivery = respell(
     release ? withPossibleLabel(asked.delivery, config) : asked.delivery,
     config.routing,
   );
-  const question = { ...asked, delivery, history };
-  const { drop, outside, ...judged } = judge(delivery, config, history);
+  const { drop, outside, trace, ...judged } = judge(delivery, config, history);
   const actor = release?.actor ?? judged.actor;
 
-  const gated = { actor, rule: null, trace: judged.trace };
-  if (drop && !(release && drop === "ignored")) return { ...gated, disposition: "dropped", reason: drop };
+  const gated = { actor, rule: null, trace };
+  if (drop && !(release && drop === "ignored")) return { ...gated, ...dropped(drop) };
   const command = release ? undefined : commandOf(delivery, config);
-  if (actor.trusted === false && !release && !command) {
-    return { ...gated, disposition: "quarantined", reason: "untrusted_actor", lane: null };
-  }
+  if (actor.trusted === false && !release && !command) return { ...gated, ...held("untrusted_actor") };
 
-  const choice = command ? chooseBy(command, history) : await choose(question, actor, evaluate);
-  if (!choice) return { ...gated, disposition: "dropped", reason: "command" };
-  const ruled = { actor, rule: choice.rule, trace: { ...judged.trace, passed: choice.passed } };
+  const question = { ...asked, delivery, history, actor, outside, command };
+  const choice = command ? chooseBy(command, history) : await choose(question, evaluate);
+  if (!choice) return { ...gated, ...dropped("command") };
+  const ruled = { actor, rule: choice.rule, trace: { ...trace, passed: choice.passed } };
   if ("fault" in choice)
     return { ...ruled, disposition: "faulted", reason: "rule_fault", fault: choice.fault };
-  const held = { ...ruled, disposition: "quarantined" } as const;
+  const nearMiss = await findNearMiss(question, choice.action, evaluate);
+  return { ...ruled, ...(nearMiss ?? carryOut(question, choice.rule, choice.action)) };
+}
 
-  if (delivery.possibleLabel && !release && !laneFor(choice.action, history)) {
-    const other = await choose(
-      { ...question, delivery: withPossibleLabel(delivery, config) },
-      actor,
-      evaluate,
-    );
+function held(
+  reason: Held["reason"],
+  lane: string | null = null,
+  more?: Pick<Held, "note" | "unsent">,
+): Held {
+  return { disposition: "quarantined", reason, lane, ...more };
+}
+
+function dropped(reason: DropReason): Outcome {
+  return { disposition: "dropped", reason };
+}
+
+/** Holds work that only a doubt keeps from its lane. It would otherwise be dropped for ever, unseen. */
+async function findNearMiss(
+  question: Admitted,
+  action: Action,
+  evaluate: Evaluate,
+): Promise<Held | undefined> {
+  const { delivery, config, history, release, outside } = question;
+  if (release || laneFor(action, history)) return undefined;
+  async function holdIfRouted(butFor: Partial<Admitted>, note: string) {
+    const other = await choose({ ...question, ...butFor }, evaluate);
     const lane = "action" in other && laneFor(other.action, history);
-    const note = "It has a label that asks for an agent, but Airlock cannot tell who added that label";
-    if (lane) return { ...held, reason: "rule_action", lane, note };
+    return lane ? held("rule_action", lane, { note }) : undefined;
   }
 
-  if ("drop" in choice.action) {
-    // Work that only an outsider's edit keeps from its lane would otherwise be dropped for ever, unseen.
-    const unedited = judge(delivery, config, noHistory()).actor;
-    const other =
-      !release &&
-      outside.length > 0 &&
-      unedited.author_trusted &&
-      (await choose(question, unedited, evaluate));
-    const lane = other && "action" in other && laneFor(other.action, history);
-    if (!lane) return { ...ruled, disposition: "dropped", reason: "rule_action" };
-    return { ...held, reason: "rule_action", lane, note: "An account that is not trusted has changed it" };
-  }
+  const byLabel =
+    delivery.possibleLabel &&
+    (await holdIfRouted(
+      { delivery: withPossibleLabel(delivery, config) },
+      "It has a label that asks for an agent, but Airlock cannot tell who added that label",
+    ));
+  if (byLabel) return byLabel;
+  if (!("drop" in action) || outside.length === 0) return undefined;
+  const { actor } = judge(delivery, config, noHistory());
+  return actor.author_trusted
+    ? holdIfRouted({ actor }, "An account that is not trusted has changed it")
+    : undefined;
+}
 
-  const byDefaultAlone = actor.trusted === null && choice.rule === null && !release?.lane;
-  if ("quarantine" in choice.action || byDefaultAlone) return { ...held, reason: "rule_action", lane: null };
-  const { once = false, approve } = choice.action;
-  const lane = laneFor(choice.action, history);
-  if (!lane)
-    return {
-      ...held,
-      reason: "rule_action",
-      lane,
-      note: "No agent has had this thread, so none can continue",
-    };
-  if (!entry(config.settings.lanes, lane)) return { ...held, reason: "rule_action", lane: null };
+/** What comes of the action that the rules or a command chose. */
+function carryOut(question: Admitted, rule: string | null, action: Action): Outcome {
+  const { delivery, config, history, now, release, actor, command } = question;
+  if ("drop" in action) return dropped("rule_action");
+  const byDefaultAlone = actor.trusted === null && rule === null && !release?.lane;
+  if ("quarantine" in action || byDefaultAlone) return held("rule_action");
+  const lane = laneFor(action, history);
+  if (!lane) return held("rule_action", null, { note: "No agent has had this thread, so none can continue" });
+  if (!entry(config.settings.lanes, lane)) return held("rule_action");
 
   const request: OrderRequest = {
     id: sha256(`${delivery.source} ${delivery.fingerprint} ${lane} `).slice(0, 32),
     lane,
-    rule: choice.rule,
+    rule,
     origins: [{ facts: factsOf(delivery), actor }],
     reviewer: null,
     at: momentOf(delivery.at, now),
-    once,
-    approve: command ? approvedBy(command) : approve,
+    once: action.once ?? false,
+    approve: command ? approvedBy(command) : action.approve,
   };
-  for (const text of release ? [] : delivery.texts) {
-    const { doubt } = promote(
-      text,
-      knownPart(text, delivery, history),
-      request,
-      viewpointOf(delivery, config, history, lane),
-    );
-    // What the sender read may be the version in quarantine.
-    const isUnseen = !delivery.event && outside.includes(text.part) && isSurprise(text, history);
-    if (doubt || isUnseen) return { ...held, reason: "changed_during_review", lane, note: doubt };
-  }
-  if (config.settings.paused) return { ...held, reason: "paused", lane, unsent: request };
-  // The cap ends loops between bots, so a person's release passes it.
-  const recent = history.orders.filter(({ at }) => at > now - HOUR);
-  // Outsiders decide how much a classifier releases, so it may use only half.
-  if (recent.length >= ORDERS_AN_HOUR / (release ? 2 : 1) && !release?.by.startsWith("human:")) {
-    return { ...held, reason: "rate_limited", lane };
-  }
+  const hold = holdIfChanged(question, request) ?? holdAtLimit(question, request);
+  if (hold) return hold;
   const repeats = command ? command.verb === "approve" : !release && isRepeat(request, history, now);
   const wanted = repeats ? asRepeat(request) : request;
-  if (!wanted) return { ...ruled, disposition: "dropped", reason: "repeat" };
-  return { ...ruled, disposition: "routed", lane, request: wanted };
+  return wanted ? { disposition: "routed", lane, request: wanted } : dropped("repeat");
+}
+
+/** Holds a request whose sender may have read another text than the one that would go. */
+function holdIfChanged({ delivery, config, history, release, outside }: Admitted, request: OrderRequest) {
+  const viewpoint = viewpointOf(delivery, config, history, request.lane);
+  for (const text of release ? [] : delivery.texts) {
+    const { doubt } = promote(text, knownPart(text, delivery, history), request, viewpoint);
+    // What the sender read may be the version in quarantine.
+    const isUnseen = !delivery.event && outside.includes(text.part) && isSurprise(text, history);
+    if (doubt || isUnseen) return held("changed_during_review", request.lane, { note: doubt });
+  }
+  return undefined;
+}
+
+/** Holds a request during a pause, or past the cap on a thread's orders. */
+function holdAtLimit({ config, history, now, release }: Admitted, request: OrderRequest) {
+  if (config.settings.paused) return held("paused", request.lane, { unsent: request });
+  // The cap ends loops between bots, so a person's release passes it.
+  if (release?.by.startsWith("human:")) return undefined;
+  const recent = history.orders.filter(({ at }) => at > now - HOUR);
+  // Outsiders decide how much a classifier releases, so it may use only half.
+  return recent.length >= ORDERS_AN_HOUR / (release ? 2 : 1) ? held("rate_limited", request.lane) : undefined;
 }
 
 /** What is left of a request that repeats one. Whether it has new comments to approve is known only once they are read. */
@@ -174,8 +202,7 @@ export function isRepeat(request: OrderRequest, { orders, parts }: History, now:
 }
 
 async function choose(
-  { delivery, config, release, history }: Question & { history: History },
-  actor: Actor,
+  { delivery, config, release, history, actor }: Admitted,
   evaluate: Evaluate,
 ): Promise<Choice> {
   if (release?.lane) return { rule: null, passed: null, action: { queue: release.lane } };

@@ -130,18 +130,18 @@ interface Decided {
   trace: Trace;
 }
 
-export type Decision = Decided &
-  (
-    | { disposition: "routed"; lane: string; request: OrderRequest }
-    | { disposition: "dropped"; reason: DropReason }
-    /** `lane` is where it would have gone. */
-    | {
-        disposition: "quarantined";
-        reason: Exclude<HoldReason, "rule_fault">;
-        lane: string | null;
-        note?: string;
-        /** The order that it would have made, but for a pause. */
-        unsent?: OrderRequest;
-      }
-    | { disposition: "faulted"; reason: "rule_fault"; fault: Fault }
-  );
+export type Outcome =
+  | { disposition: "routed"; lane: string; request: OrderRequest }
+  | { disposition: "dropped"; reason: DropReason }
+  /** `lane` is where it would have gone. */
+  | {
+      disposition: "quarantined";
+      reason: Exclude<HoldReason, "rule_fault">;
+      lane: string | null;
+      note?: string;
+      /** The order that it would have made, but for a pause. */
+      unsent?: OrderRequest;
+    }
+  | { disposition: "faulted"; reason: "rule_fault"; fault: Fault };
+
+export type Decision = Decided & Outcome;
