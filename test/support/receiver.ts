@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { text } from "node:stream/consumers";
+import { readBody } from "./read-body.ts";
 
 /** A loopback endpoint for HTTP lanes, doorbells and notifiers. Set `status` to make it fail. */
 export async function startReceiver() {
   const server = createServer((request, response) => {
-    void text(request).then(
+    void readBody(request).then(
       (body) => {
         const received = { path: request.url!, headers: request.headers, body };
         if (receiver.status < 300) {

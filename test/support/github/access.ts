@@ -1,5 +1,6 @@
 // Who is calling, what they may reach, and how often.
 import { createPublicKey, verify } from "node:crypto";
+import { memo } from "../memo.ts";
 import { covers, found, Refusal, type Caller, type Repo, type Role, type User } from "./state.ts";
 import type { World } from "./world.ts";
 
@@ -7,6 +8,8 @@ export type Level = "read" | "write";
 
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
+
+const publicKeyOf = memo((privateKey: string) => createPublicKey(privateKey));
 
 export function identify(world: World, header: string | undefined): Caller {
   const token = header?.replace(/^(token|bearer) /i, "");
@@ -21,7 +24,7 @@ export function identify(world: World, header: string | undefined): Caller {
 function isAppToken({ app }: World, token: string): boolean {
   const [header, claims = "", signature = ""] = token.split(".");
   const signed = Buffer.from(`${header}.${claims}`);
-  if (!verify("sha256", signed, createPublicKey(app.privateKey), Buffer.from(signature, "base64url")))
+  if (!verify("sha256", signed, publicKeyOf(app.privateKey), Buffer.from(signature, "base64url")))
     return false;
   const { iss, exp } = JSON.parse(Buffer.from(claims, "base64url").toString());
   const left = exp * 1000 - Date.now();

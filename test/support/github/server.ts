@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
-import { text } from "node:stream/consumers";
+import { readBody } from "../read-body.ts";
 import { graphqlLimited, identify, nameOf, rateLimited, type Limits } from "./access.ts";
 import type { Faults } from "./faults.ts";
 import { ACCOUNT_ROUTES } from "./routes/accounts.ts";
@@ -70,8 +70,10 @@ function perform(parts: Parts, request: IncomingMessage, url: URL, raw: string, 
   const { method, query } = log;
   const caller = identify(world, request.headers.authorization);
   log.who = nameOf(caller);
-  const route = found(ROUTES.find((route) => route.method === method && route.pattern.test(url.pathname)));
-  const mutation = route === GRAPHQL_ROUTE && /^\s*mutation/.test(parseBody(request, raw).query ?? "");
+  const { pathname } = url;
+  const route = found(ROUTES.find((route) => route.method === method && route.pattern.test(pathname)));
+  const given = parseBody(request, raw);
+  const mutation = route === GRAPHQL_ROUTE && /^\s*mutation/.test(given.query ?? "");
   const writes = route === GRAPHQL_ROUTE ? mutation : method !== "GET";
   const creates = mutation
     ? raw.includes("addDiscussionComment")
@@ -79,21 +81,11 @@ function perform(parts: Parts, request: IncomingMessage, url: URL, raw: string, 
   const spending = { api: apiOf(log), writes, creates };
   const refund = caller.kind === "installation" ? limits?.spend(log.who, spending, world.now()) : undefined;
 
-  const groups = Object.entries(route.pattern.exec(url.pathname)!.groups ?? {});
+  const groups = Object.entries(route.pattern.exec(pathname)!.groups ?? {});
   const params = Object.fromEntries(groups.map(([name, value]) => [name, decodeURIComponent(value ?? "")]));
   const by = caller.kind === "user" ? caller.user : world.app.bot;
   const accept = request.headers.accept ?? "";
-  const result = route.handle({
-    world,
-    webhooks,
-    caller,
-    by,
-    url,
-    params,
-    query,
-    accept,
-    body: parseBody(request, raw),
-  });
+  const result = route.handle({ world, webhooks, caller, by, url, params, query, accept, body: given });
 
   const reply = result instanceof Reply ? result : new Reply(method === "POST" ? 201 : 200, result);
   if (reply.status === 302 || Buffer.isBuffer(reply.body)) return reply;
@@ -107,7 +99,7 @@ function perform(parts: Parts, request: IncomingMessage, url: URL, raw: string, 
 }
 
 async function serve(parts: Parts, request: IncomingMessage, response: ServerResponse): Promise<void> {
-  const raw = await text(request);
+  const raw = await readBody(request);
   const url = new URL(request.url!, parts.world.url);
   const log: LoggedRequest = {
     method: request.method!,

@@ -1,5 +1,6 @@
 // The JSON of each thing: a real example from GitHub, with our state laid over it.
 import { createRequire } from "node:module";
+import { memo } from "../memo.ts";
 import type { Comment, Label, Org, Repo, Thread, User, Writing } from "./state.ts";
 import type { World } from "./world.ts";
 import { fullName } from "./state.ts";
@@ -33,7 +34,8 @@ const ANCHORS = {
 };
 
 /** GitHub's times have no fraction of a second. */
-export const stamp = (at: number) => new Date(at).toISOString().replace(/\.\d+Z$/, "Z");
+export const stamp = (at: number) => stampOfSecond(Math.floor(at / 1000));
+const stampOfSecond = memo((second: number) => new Date(second * 1000).toISOString().replace(".000Z", "Z"));
 
 export const page = (thread: Thread) =>
   `https://github.com/${fullName(thread.repo)}/${PAGES[thread.type]}/${thread.number}`;

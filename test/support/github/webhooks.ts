@@ -1,6 +1,6 @@
 import { createHmac, randomUUID } from "node:crypto";
 import { request } from "node:http";
-import { text } from "node:stream/consumers";
+import { readBody } from "../read-body.ts";
 import { orgJson, repoJson, userJson } from "./shapes.ts";
 import { covers } from "./state.ts";
 import { nodeId, type World } from "./world.ts";
@@ -139,7 +139,7 @@ function postOnce(url: string, { headers, body }: Delivery): Promise<Answer> {
     const fail = () => resolve(NO_ANSWER);
     const options = { method: "POST", headers, agent: false, signal: AbortSignal.timeout(PATIENCE_MS) };
     request(url, options, (response) => {
-      text(response).then((body) => resolve({ status: response.statusCode!, body }), fail);
+      readBody(response).then((body) => resolve({ status: response.statusCode!, body }), fail);
     })
       .on("error", fail)
       .end(body);

@@ -1,8 +1,11 @@
 import { parse } from "yaml";
+import { memo } from "../../memo.ts";
 import { findCommit } from "../git.ts";
 import { announceRun, moveRun, runJson, runTitle, workflowJson, type WorkflowRun } from "../runs.ts";
 import { found, fullName, Refusal, validate, type Repo } from "../state.ts";
 import { paged, Reply, repoRoute, type Call } from "./route.ts";
+
+const parseWorkflow = memo((text: string) => parse(text));
 
 function dispatchWorkflow(
   repo: Repo,
@@ -17,7 +20,7 @@ function dispatchWorkflow(
   if (!commit || commit.sha === ref) throw new Refusal(422, `No ref found for: ${ref}`);
   if (details !== undefined && !world.runDetails)
     throw new Refusal(422, 'Invalid request.\n\n"return_run_details" is not a permitted key.');
-  const file = parse(commit.files[path] ?? "");
+  const file = parseWorkflow(commit.files[path] ?? "");
   const on = file?.on ?? {};
   if (![on].flat().includes("workflow_dispatch") && !Object.hasOwn(Object(on), "workflow_dispatch")) {
     throw new Refusal(422, "Workflow does not have 'workflow_dispatch' trigger");
