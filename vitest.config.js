@@ -1,3 +1,4 @@
+import { existsSync, statfsSync } from "node:fs";
 import { availableParallelism } from "node:os";
 
 const { env, platform } = process;
@@ -17,6 +18,11 @@ const UNAVAILABLE = Object.entries({
   linux: platform === "linux",
 }).flatMap(([folder, isThere]) => (isThere ? [] : `test/${folder}/**`));
 
+/** A flush to disk is most of what a small commit costs. A container may have too little of this memory. */
+const MEMORY = "/dev/shm";
+const free = existsSync(MEMORY) && statfsSync(MEMORY);
+const inMemory = free && free.bavail * free.bsize > 2 ** 30 ? { AIRLOCK_TEST_DATABASES: MEMORY } : {};
+
 // A worker loads the libraries once, not once a file.
 const shared = { globals: true, isolate: false, testTimeout: 300_000, hookTimeout: 300_000 };
 
@@ -29,6 +35,7 @@ export default {
         test: {
           ...shared,
           name: "quick",
+          env: inMemory,
           include: ["test/**/*.test.ts"],
           exclude: [...LONG, ...UNAVAILABLE],
         },

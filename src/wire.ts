@@ -38,8 +38,8 @@ import { createTenants } from "./tenants/tenants.ts";
 export interface Parts {
   now?: Clock;
   logTo?: DestinationStream;
-  sandboxWorker?: string;
-  textWorker?: string;
+  createSandbox?: typeof createSandbox;
+  createTextPool?: typeof createTextPool;
   githubTimeout?: number;
 }
 
@@ -65,8 +65,8 @@ export async function wire(env: Environment, parts: Parts = {}) {
     });
 
   const meter = createMeter();
-  const sandbox = createSandbox({ worker: parts.sandboxWorker });
-  const texts = createTextPool(parts.textWorker);
+  const sandbox = (parts.createSandbox ?? createSandbox)();
+  const texts = (parts.createTextPool ?? createTextPool)();
   const tenants = createTenants(
     store,
     operator.owners.length > 0 ? operator.owners : [app.owner],

@@ -1,3 +1,4 @@
+import { createTextPool } from "../../src/sandbox/text-pool.ts";
 import { type Desk, HOUR, SETTLED } from "../quarantine/desk.ts";
 import { costlyText } from "../support/costly-text.ts";
 import { until, WIDGETS, type World } from "../support/harness.ts";
@@ -8,7 +9,7 @@ const textWorker = new URL("../support/spinning-worker.js", import.meta.url).pat
 let world: World;
 let desk: Desk;
 const { promote, order, isHeld } = shareOrders(
-  { github: { limits: false }, parts: { textWorker } },
+  { github: { limits: false }, parts: { createTextPool: () => createTextPool(textWorker) } },
   (...given) => ([world, desk] = given),
 );
 

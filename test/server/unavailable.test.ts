@@ -1,3 +1,4 @@
+import { createSandbox } from "../../src/sandbox/sandbox.ts";
 import { runSql } from "../support/database.ts";
 import { CONFIG, useWorlds, WIDGETS } from "../support/harness.ts";
 import { fate, HELD, promote, stored } from "./traffic.ts";
@@ -11,7 +12,8 @@ test("with the sandbox down, the webhook answers 503 and persists nothing", asyn
   const issue = await world.outsider.openIssue(WIDGETS);
   await world.settle();
   await world.stop();
-  await world.start({ sandboxWorker: new URL("no-such-worker.js", import.meta.url).pathname });
+  const worker = new URL("no-such-worker.js", import.meta.url);
+  await world.start({ createSandbox: () => createSandbox({ worker }) });
   const before = await stored(world);
 
   const answer = await world.ada.label(issue, "agent:code");

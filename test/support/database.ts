@@ -10,7 +10,7 @@ export const POSTGRES = process.env.AIRLOCK_TEST_POSTGRES;
 /** An empty database, or a backup of one that nobody has open. */
 export async function createDatabase(postgres = POSTGRES, copyOf?: string) {
   if (!postgres) {
-    const folder = mkdtempSync(join(tmpdir(), "airlock-"));
+    const folder = mkdtempSync(join(process.env.AIRLOCK_TEST_DATABASES ?? tmpdir(), "airlock-"));
     if (copyOf) await runSql(copyOf, `vacuum into '${join(folder, "airlock.db")}'`);
     return {
       url: `sqlite:${join(folder, "airlock.db")}`,

@@ -17,6 +17,7 @@ import { createDatabase, runSql } from "./database.ts";
 import { type GitHubOptions, startGitHub } from "./github/index.ts";
 import { startReceiver } from "./receiver.ts";
 import { runCli } from "./run-cli.ts";
+import { SHARED_THREADS } from "./threads.ts";
 
 export const WIDGETS = "acme/widgets";
 export const CONFIG = "acme/airlock-config";
@@ -133,7 +134,8 @@ ${lanes.map((lane) => `  ${lane}\n`).join("")}${settings}
       github.webhookUrl = `${url}/api/github/webhooks`;
     },
     async start(parts = options.parts) {
-      airlock = await wire(env, { now, logTo: { write: (line) => void logs.push(line) }, ...parts });
+      const logTo = { write: (line: string) => void logs.push(line) };
+      airlock = await wire(env, { now, logTo, ...SHARED_THREADS, ...parts });
       world.use(await airlock.serve());
       await world.settle();
     },
