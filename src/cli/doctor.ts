@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { createSandbox } from "../sandbox/sandbox.ts";
 import { count } from "../text/shorten.ts";
 import { examine } from "./doctor/examine.ts";
 import { parseAccount } from "./shared/arguments.ts";
@@ -15,7 +16,8 @@ export function define(command: Command): void {
         "A problem gives exit code 1; a warning does not.\n\nExample:\n  airlock doctor",
     )
     .action(async ({ org, json }: { org?: string; json?: true }) => {
-      const findings = await examine(readEnvironment(), org);
+      const sandbox = createSandbox();
+      const findings = await examine(readEnvironment(), org, sandbox.vet).finally(sandbox.close);
       const total = (level: string) => findings.filter((each) => each.level === level).length;
       const ok = total("problem") === 0;
       if (!ok) process.exitCode = 1;

@@ -1,4 +1,8 @@
-import { Version3Client } from "jira.js/version3";
+import { BaseClient } from "jira.js/clients/baseClient";
+import { IssueSearch } from "jira.js/version3/issueSearch";
+import { JiraExpressions } from "jira.js/version3/jiraExpressions";
+import { JQL } from "jira.js/version3/jQL";
+import { WorkflowStatuses } from "jira.js/version3/workflowStatuses";
 import { z } from "zod";
 import { describeError, Failure, Later } from "../gate/errors.ts";
 import { HOUR, MINUTE } from "../gate/time.ts";
@@ -49,8 +53,13 @@ export class Forbidden extends Failure {}
 export class Broken extends Failure {}
 
 /** jira.js over the `Send` port. It fails only in our own words. */
-export class Jira extends Version3Client {
+export class Jira extends BaseClient {
   readonly driver: JiraDriver;
+  // The whole client is over a hundred modules, which every start would load.
+  readonly issueSearch: IssueSearch = new IssueSearch(this);
+  readonly jiraExpressions: JiraExpressions = new JiraExpressions(this);
+  readonly jql: JQL = new JQL(this);
+  readonly workflowStatuses: WorkflowStatuses = new WorkflowStatuses(this);
 
   constructor({ driver, token, send }: Site, now: Clock) {
     const { base_url, api_url, email } = driver.connection;

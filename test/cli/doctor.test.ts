@@ -4,6 +4,7 @@ import { examine } from "../../src/cli/doctor/examine.ts";
 import { scaffold } from "../../src/cli/init/scaffold.ts";
 import { startGitHub, type GitHub } from "../support/github/index.ts";
 import { runCli } from "../support/run-cli.ts";
+import { sandbox } from "../support/threads.ts";
 
 const [CONFIG, AGENTS, QUARANTINE] = [
   "acme/airlock-config",
@@ -34,7 +35,7 @@ const delivered = (status: number) => {
 };
 
 async function findings(env = {}) {
-  const all = await examine({ ...github.env, ...env }, undefined);
+  const all = await examine({ ...github.env, ...env }, undefined, sandbox.vet);
   return all.filter(({ level }) => level !== "ok");
 }
 

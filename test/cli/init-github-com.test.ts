@@ -5,6 +5,7 @@ import { createRepos, readMaintainer } from "../../src/cli/init/create-repos.ts"
 import { registerApp } from "../../src/cli/setup/register-app.ts";
 import { maintainerClient, readToken } from "../../src/cli/shared/github.ts";
 import { startGitHub } from "../support/github/index.ts";
+import { sandbox } from "../support/threads.ts";
 
 const api = (token: RegExp) => nock("https://api.github.com", { reqheaders: { authorization: token } });
 
@@ -72,7 +73,7 @@ test("doctor signs in to github.com with the App's JWT", async () => {
   api(/^bearer [\w-]+\.[\w-]+\.[\w-]+$/)
     .get("/app")
     .reply(401, { message: "Bad credentials" });
-  expect(await examine({ APP_ID, PRIVATE_KEY, WEBHOOK_SECRET }, undefined)).toMatchObject([
+  expect(await examine({ APP_ID, PRIVATE_KEY, WEBHOOK_SECRET }, undefined, sandbox.vet)).toMatchObject([
     { check: "credentials", level: "problem", message: "GitHub does not accept the App's credentials" },
   ]);
 });

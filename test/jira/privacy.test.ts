@@ -1,3 +1,4 @@
+import { IssueComments } from "jira.js/version3/issueComments";
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { parseConfig } from "../../src/config/load-config.ts";
@@ -90,7 +91,7 @@ test("the REST endpoints would leak, and the transport refuses them unsent", asy
   const { jira, driver } = await pollCanaries([]);
   const client = new Jira({ driver, token: jira.token, send }, jira.now);
   const before = jira.requests;
-  await expect(client.issueComments.getComments({ issueIdOrKey: "PROJ-1" })).rejects.toThrow(
+  await expect(new IssueComments(client).getComments({ issueIdOrKey: "PROJ-1" })).rejects.toThrow(
     "only the endpoints",
   );
   const search = client.issueSearch.searchForIssuesUsingJqlEnhancedSearchPost({

@@ -4,7 +4,7 @@ import { createSandbox } from "../../src/sandbox/sandbox.ts";
 import { createTextPool } from "../../src/sandbox/text-pool.ts";
 
 const stayOpen = async () => {};
-const sandbox = { ...createSandbox(), close: stayOpen };
+export const sandbox = { ...createSandbox(), close: stayOpen };
 const texts = { ...createTextPool(), close: stayOpen };
 
 export const SHARED_THREADS = { createSandbox: () => sandbox, createTextPool: () => texts };

@@ -1,5 +1,6 @@
 import type { Environment } from "../../config/operator.ts";
 import { fold } from "../../gate/names.ts";
+import type { Vet } from "../../gate/types/rules.ts";
 import { checkApp, checkInstallation, checkWebhook, signIn } from "./app.ts";
 import { checkBypasses } from "./bypasses.ts";
 import { checkLanes } from "./lanes.ts";
@@ -18,7 +19,7 @@ const TENANT_CHECKS = {
 };
 
 /** Looks as the App, with the server's own variables, so that it sees what the server sees. It writes nothing. */
-export async function examine(env: Environment, org: string | undefined) {
+export async function examine(env: Environment, org: string | undefined, vet: Vet) {
   /** `owner` is null for what concerns the App as a whole. */
   const findings: (Finding & { owner: string | null; check: string })[] = [];
   function run<T>(owner: string | null, check: string, look: (report: Report) => T) {
@@ -36,7 +37,7 @@ export async function examine(env: Environment, org: string | undefined) {
   for (const owner of org ? [fold(org)] : app.served) {
     const installed = await run(owner, "installation", (report) => checkInstallation(app, owner, report));
     if (!installed) continue;
-    const config = await run(owner, "config", (report) => readConfig(installed, report));
+    const config = await run(owner, "config", (report) => readConfig(installed, vet, report));
     await run(owner, "protection", (report) => checkConfigRepo(installed, report));
     if (!config) continue;
     for (const [name, check] of Object.entries(TENANT_CHECKS))

@@ -1,14 +1,14 @@
 import { formatProblem, loadConfig } from "../../config/load-config.ts";
 import { readConfigRepo } from "../../config/operator.ts";
 import { findUnknownMembers } from "../../config-repo/unknown-members.ts";
+import type { Vet } from "../../gate/types/rules.ts";
 import { findRepo, unless } from "../../github/client.ts";
 import { readConfigFiles, readHead } from "../../github/config-repo.ts";
-import { createSandbox } from "../../sandbox/sandbox.ts";
 import { ifFound } from "../shared/github.ts";
 import type { Installed, Report, Tenant } from "./report.ts";
 import { members } from "./workflow.ts";
 
-export async function readConfig({ env, client, owner, repos }: Installed, report: Report) {
+export async function readConfig({ env, client, owner, repos }: Installed, vet: Vet, report: Report) {
   const repo = readConfigRepo(env);
   const name = `${owner}/${repo}`;
   if (!repos.has(repo)) return report.outOfReach(owner, repo);
@@ -20,10 +20,7 @@ export async function readConfig({ env, client, owner, repos }: Installed, repor
       `Run: airlock init --org ${owner}`,
     );
 
-  const sandbox = createSandbox();
-  const { config, problems, warnings, written } = await loadConfig(files, sandbox.vet, owner).finally(
-    sandbox.close,
-  );
+  const { config, problems, warnings, written } = await loadConfig(files, vet, owner);
   const refused = `Correct it in ${name}. Until then the last good config stays in force.`;
   const doubted = `If that is not meant, change it in ${name}.`;
   for (const found of problems) report.problem(formatProblem(found), refused);
