@@ -8,6 +8,7 @@ const LONG = [
   "test/{simulations,operations,upgrade,linux}/*.test.ts",
   "test/{orders,quarantine,reads}/property.test.ts",
   "test/quarantine/{budget,priority}.test.ts",
+  "test/{demo/demo,jira/request-cost,orders/costly-floods,reads/floods}.test.ts",
 ];
 
 /** These need a program that `.ci/tools` installs, or Linux. */

@@ -259,29 +259,6 @@ test("another site starts from now", async () => {
   expect(told()).toEqual([]);
 });
 
-test("an idle cycle costs 2 requests, and 1,000 changed issues at most 300", async () => {
-  const { jira, poll, wait } = await startPoller(
-    {},
-    { queries: ["project = PROJ", "labels = x", "labels = y"] },
-  );
-  const issues = times(1000, () => jira.create("dev"));
-  for (const issue of issues) jira.comment(issue, "dev", "old");
-  await poll();
-  expect(await poll()).toEqual({ events: 0, requests: 2 });
-  for (const issue of issues) jira.edit(issue, "dev", { labels: ["new"] });
-  const before = jira.requests;
-  const { events, requests } = await poll();
-  expect([events, requests]).toEqual([1000, jira.requests - before]);
-  expect(requests).toBeLessThanOrEqual(300);
-  for (const issue of issues) jira.comment(issue, "dev", "new");
-  const commented = await poll();
-  expect(commented.events).toBe(1000);
-  expect(commented.requests).toBeLessThanOrEqual(300);
-  wait(16 * 60);
-  await poll();
-  expect(await poll()).toEqual({ events: 0, requests: 2 });
-});
-
 test("a query that is only an order is refused, and does not just find nothing", async () => {
   const { poll, jira } = await startPoller({}, { queries: ["ORDER BY created DESC"] });
   await expect(poll()).rejects.toThrow("query 1 of jira");
