@@ -9,7 +9,7 @@ const textWorker = new URL("../support/spinning-worker.js", import.meta.url).pat
 
 let world: World;
 let desk: Desk;
-const { promote, order } = shareOrders(
+const { order } = shareOrders(
   { github: { limits: false }, parts: { createTextPool: () => createTextPool(textWorker) } },
   (...given) => ([world, desk] = given),
 );

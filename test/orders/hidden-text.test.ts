@@ -1,15 +1,13 @@
 import { createTextPool } from "../../src/sandbox/text-pool.ts";
 import { type Desk } from "../quarantine/desk.ts";
-import { type World } from "../support/harness.ts";
 import { shareOrders } from "./given.ts";
 
 const textWorker = new URL("../support/spinning-worker.js", import.meta.url).pathname;
 
-let world: World;
 let desk: Desk;
 const { promote, order, isHeld } = shareOrders(
   { parts: { createTextPool: () => createTextPool(textWorker) } },
-  (...given) => ([world, desk] = given),
+  (_, given) => (desk = given),
 );
 
 const STEPS = "\n\n1. Open it\n2. Press Save";
