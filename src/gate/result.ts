@@ -40,6 +40,7 @@ const RESULT_REFUSALS = {
   mirror: "this repo is a mirror",
   no_base: "the repo had no commit",
   secret: "it holds what looks like a secret",
+  invisible: "it adds invisible or direction-changing characters, which a reviewer could not see",
   not_text: "it changes more than text: a binary file, a link, a submodule or a file's mode",
   path: "it names a path that is not a plain one within the repo",
   protected: "it touches a dot file, a dot folder or a file that instructs agents",

@@ -7,6 +7,7 @@ import {
   type ResultRefusal,
   whyNotPath,
 } from "../gate/result.ts";
+import { removeInvisible } from "../text/invisible.ts";
 import { redactCredentials } from "../text/redact.ts";
 
 // These run on a worker thread.
@@ -63,7 +64,13 @@ function whyNotFile({ from, to, hunks }: FilePatch): ResultRefusal | undefined {
   );
   const written = [to === from ? "" : to, ...added].join("\n");
   const wrongPath = [from, to].map((path) => (path === null ? undefined : whyNotPath(path))).find(Boolean);
-  return wrongPath ?? (redactCredentials(written) === written ? undefined : "secret");
+  if (wrongPath) return wrongPath;
+  if (redactCredentials(written) !== written) return "secret";
+  // A file may start with a byte order mark.
+  const startsFile =
+    hunks[0]?.newStart === 1 && hunks[0].lines.find((line) => /^[+ ]/.test(line))?.startsWith("+");
+  const text = `${added.join("\n")}\n`.slice(startsFile && added[0]?.startsWith("\uFEFF") ? 1 : 0);
+  return removeInvisible(text) === text ? undefined : "invisible";
 }
 
 /** A file's new text, from its old bytes in Base64. */

@@ -43,6 +43,12 @@ test.each([
     ),
     adding("f", "a\0b\n"),
   ),
+  ...each(
+    "invisible",
+    ...["if (admin\u202E) {", "is\u200BAdmin", "x\u{E0041}", "a\rb", "a\n\uFEFFb", "\uFEFF\uFEFFa"].map(
+      (text) => adding("a.js", `${text}\n`),
+    ),
+  ),
   ...each("too_large", Array.from({ length: 101 }, (_, n) => adding(`f${n}`)).join("")),
   ...each(
     "malformed",
@@ -53,6 +59,12 @@ test.each([
   ),
 ])("a patch is refused as %s: %#", (why, patch) => {
   expect(readPatch(patch!)).toEqual({ refused: why });
+});
+
+test("a patch may take invisible characters out, and add a BOM, CRLF, emoji and Persian", () => {
+  const plain = ["\uFEFFone\r\ntwo\r\n", "👩‍💻 ❤️\n", "می\u200Cخواهم\n"].map((text) => adding("a.txt", text));
+  for (const patch of [...plain, patchOf("a.js", "\u200Ba\n\u202Eb\n", "\u200Ba\nb\n")])
+    expect(readPatch(patch)).toHaveProperty("files");
 });
 
 test("one refused file refuses the whole patch, and taking a secret out is welcome", () => {
@@ -76,19 +88,10 @@ test("what git writes of a change gives exactly the changed files", () => {
   const dir = mkdtempSync(join(tmpdir(), "airlock-patch-"));
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };
   const git = (...args: string[]) => execFileSync("git", args, { cwd: dir, env, encoding: "utf8" });
-  const piece = fc.constantFrom(
-    "a\n",
-    "b\n",
-    "\n",
-    "c\r\n",
-    "-- x\n",
-    "++ y\n",
-    "@@ z\n",
-    "\\ q\n",
-    "é",
-    "\uFEFF",
-  );
-  const text = fc.array(piece, { maxLength: 12 }).map((pieces) => pieces.join(""));
+  const piece = fc.constantFrom("a\n", "b\n", "\n", "c\r\n", "-- x\n", "++ y\n", "@@ z\n", "\\ q\n", "é");
+  const text = fc
+    .tuple(fc.constantFrom("", "\uFEFF"), fc.array(piece, { maxLength: 12 }))
+    .map(([mark, pieces]) => mark + pieces.join(""));
   const tree = fc.dictionary(fc.constantFrom("f", "d/g", "two words", "né.txt"), text, {
     noNullPrototype: true,
   });
