@@ -2,7 +2,7 @@ import { z } from "zod";
 import { fold } from "../gate/names.ts";
 import { askInBatches, type Jira, Missing, numericId, orRefused, Refused, time } from "./client.ts";
 import { accountId, evaluate, OPERATIONS, type SetAside, text } from "./evaluate.ts";
-import { commentExpression, HISTORY, PAST_LABELS } from "./expressions.ts";
+import { commentExpression, HISTORY, MOST_LABELS, PAST_LABELS } from "./expressions.ts";
 import type { Issue } from "./fields.ts";
 
 /** One of an issue's labels at some time: as the queries spell it, and its place among the present ones. */
@@ -100,7 +100,8 @@ export async function readHistory(
   const toEntry = ([at, id, by, items]: z.infer<typeof entryRow>, place: number): Entry => {
     const entry: Entry = { id, at, by, place, items: [] };
     for (const [first, from, to] of items) {
-      if (Array.isArray(first))
+      // A list that was cut says nothing sure of any label.
+      if (Array.isArray(first) && first.every(({ length }) => length < MOST_LABELS))
         entry.labels = { sides: [toLabels(first[0]), toLabels(first[1])], written: [from ?? null, null] };
       entry.items.push(Array.isArray(first) ? { field: "labels" } : { field: first, from, to });
     }

@@ -53,6 +53,9 @@ function forEachAsk(result: string): string {
   );
 }
 
+/** The longest list that Jira returns. */
+export const MOST_LABELS = 1000;
+
 /**
  * Who changed which fields, with the old and new ids for those in `asks.ids`. A label comes as its places among
  * the queries' labels and the issue's present ones. The only text is the labels that the issue had when it was
@@ -61,10 +64,10 @@ function forEachAsk(result: string): string {
 export const HISTORY = forEachAsk(`i.changelogs.slice(a.from, a.to).map(c => [
   c.created, c.id, c.author?.accountId, c.items.map(t => t.fieldId == 'labels' ? [
     [t.fromString, t.toString].map(s =>
-      (s ?? '').split(' ').map(l => [asks.named.indexOf(l.toLowerCase()), i.labels.indexOf(l)])),
+      (s ?? '').split(' ').slice(0, ${MOST_LABELS}).map(l => [asks.named.indexOf(l.toLowerCase()), i.labels.indexOf(l)])),
     c.created > new Date(a.seen) && c.items.length == 1 &&
-      i.changelogs.slice(1, 2).every(o => o.created <= new Date(a.seen)) ? t.fromString : null
-  ] : asks.ids.includes(t.fieldId) ? [t.fieldId, t.from, t.to] : [t.fieldId])])`);
+      (i.changelogs.length == 1 || i.changelogs[1].created <= new Date(a.seen)) ? t.fromString : null
+  ] : [t.fieldId].concat(asks.ids.includes(t.fieldId) ? [t.from, t.to] : []))])`);
 
 /** The labels before or after chosen entries of the history. */
 export const PAST_LABELS = forEachAsk(`a.picks.map(p =>

@@ -20,9 +20,12 @@ import {
   markOf,
   markUnread,
   MAX_WATCHED,
+  noteVanished,
   prune,
   queriesOf,
   type State,
+  SUSPICIOUS,
+  vanishedIds,
   watch,
   watchedIds,
   windowOf,
@@ -61,8 +64,6 @@ const BATCH = 22 * OPERATIONS;
 const RENDERED = 20;
 /** Jira may commit two changes in another order than their times. */
 const SLACK = 60_000;
-/** If all the watched issues vanish at once, and they are this many, the account has probably lost its rights. */
-const SUSPICIOUS = 3;
 
 /** One cycle. Rejects with `Later` when Jira limits requests, and with `Failure` for a dead token or a bad query. */
 export async function pollJira(poll: Poll): Promise<{ events: number; troubles: Troubles }> {
@@ -83,9 +84,12 @@ export async function pollJira(poll: Poll): Promise<{ events: number; troubles: 
 
   const { since, sweep } = windowOf(state, began);
   const watched = watchedIds(state);
-  const { hits, lost } = await findCandidates(jira, boundary, { watched, since, now: began });
-  for (const id of lost) state.marks.delete(id);
-  if (hits.size === 0 && lost.length === watched.length && lost.length >= SUSPICIOUS) state.blind = true;
+  const sought = sweep ? [...watched, ...vanishedIds(state)] : watched;
+  const { hits, lost } = await findCandidates(jira, boundary, { watched: sought, since, now: began });
+  const gone = new Set(lost);
+  noteVanished(state, sought, gone, began);
+  if (hits.size === 0 && watched.length >= SUSPICIOUS && watched.every((id) => gone.has(id)))
+    state.blind = true;
 
   const cycle: Cycle = { poll, jira, boundary, state, hits, roles: new Map() };
   let events = 0;
@@ -94,7 +98,8 @@ export async function pollJira(poll: Poll): Promise<{ events: number; troubles: 
     await poll.save(writeState(state));
   }
 
-  if (state.blind && hits.size > 0) Object.assign(state, { blind: undefined, queries: "" });
+  if (state.blind && (hits.size > 0 || lost.length < sought.length))
+    Object.assign(state, { blind: undefined, queries: "" });
   if (!state.blind) Object.assign(state, { cursor: began, swept: sweep ? began : state.swept });
   prune(state);
   await poll.save(writeState(state));

@@ -10,12 +10,14 @@ import type { Hits } from "./search.ts";
 const OVERLAP = 15 * MINUTE;
 const SWEEP_EVERY = HOUR;
 const SWEEP = DAY;
-/** How long an issue that left the queries is watched for its close. */
+/** How long an issue that left the queries is watched for its close, and one that vanished for its return. */
 const GRACE = 7 * DAY;
 /** How long an issue may stay unread before the owner hears of it, and the longest wait between two tries. */
 const PATIENCE = HOUR;
 /** So many are also followed without the query, to see them leave it. This bounds the stored state. */
 export const MAX_WATCHED = 5000;
+/** If so many watched issues vanish at once, the account may have lost its rights. */
+export const SUSPICIOUS = 3;
 /** Past this, the oldest marks go: their issues may be read again, and intake knows the repeats. */
 const MAX_MARKS = 50_000;
 
@@ -30,6 +32,8 @@ const markSchema = z.object({
   seen: z.number().optional(),
   /** It does not match a query. `left` is watched for its close, `gone` not at all. */
   out: z.enum(["left", "gone"]).optional(),
+  /** When Jira stopped showing it. It says the same of a deleted issue as of one that the account may not see. */
+  vanished: z.number().optional(),
   /** It has changes that could not be read: since when, and when to try again. With `what`, it is set aside. */
   unread: z
     .object({ from: z.number(), retry: z.number(), key: z.string().optional(), what: z.string().optional() })
@@ -126,15 +130,29 @@ export function markUnread(mark: Mark, now: number, { key, what }: { key?: strin
 }
 
 export function watchedIds(state: State): number[] {
-  const all = newestFirst(state);
+  const all = newestFirst(state).filter(([, { vanished }]) => !vanished);
   const watched = all.filter(([, { out, unread }]) => out !== "gone" && !unread).slice(0, MAX_WATCHED);
   return [...watched, ...all.filter(([, { unread }]) => unread)].map(([id]) => id);
+}
+
+export function vanishedIds(state: State): number[] {
+  return [...state.marks].flatMap(([id, { vanished }]) => (vanished ? id : []));
+}
+
+/** Of the issues that were looked for, notes the `lost` ones, and has those that are back read. */
+export function noteVanished(state: State, sought: number[], lost: Set<number>, now: number): void {
+  for (const id of sought) {
+    const mark = markOf(state, id);
+    if (lost.has(id)) Object.assign(mark, { vanished: mark.vanished ?? now, unread: undefined });
+    else if (mark.vanished) Object.assign(mark, { vanished: undefined, unread: { from: now, retry: now } });
+  }
 }
 
 /** Keeps the marks of the watched issues, and of those that a sweep would find again. */
 export function prune(state: State): void {
   const watched = new Set(watchedIds(state));
-  const kept = newestFirst(state).filter(([id, { updated, out, unread }]) => {
+  const kept = newestFirst(state).filter(([id, { updated, out, unread, vanished }]) => {
+    if (vanished) return state.cursor - vanished <= GRACE;
     const age = state.cursor - updated;
     return unread || age <= SWEEP + OVERLAP || (watched.has(id) && (!out || age <= GRACE));
   });

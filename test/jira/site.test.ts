@@ -126,6 +126,54 @@ describe("what stops or blinds a poll is named, and loses no event once it is me
     expect([told().length, poller.troubles.setAside]).toEqual([4, []]);
   });
 
+  test("an issue that once had more labels than Jira lists", async () => {
+    const poller = await startPolling({ allowed_fields: ["summary", "labels"] });
+    const { jira, poll, told } = poller;
+    const issue = jira.create("guest");
+    for (const size of [1500, 1501, 0])
+      jira.edit(issue, "guest", { labels: Array.from({ length: size }, (_, n) => `l${n}`) });
+    jira.edit(issue, "dev", { labels: ["bug"] });
+    await poll();
+    expect([told(), poller.troubles.setAside]).toEqual([["PROJ-1 opened", "PROJ-1 labeled bug"], []]);
+  });
+
+  test.each([
+    [3, 3],
+    [1, 0],
+  ])("%i issues of several that the account no longer sees", async (hidden, named) => {
+    const poller = await startPoller();
+    const { jira, poll, told, wait } = poller;
+    const issues = [1, 2, 3, 4].map(() => jira.create("dev"));
+    await poll();
+    jira.hides = ({ id }) => issues.slice(0, hidden).some((issue) => issue.id === id);
+    jira.comment(issues[0]!, "dev", "/triage");
+    for (let day = 0; day < 3; day++) await poll().then(() => wait(86_400));
+    expect(
+      describeTroubles(poller.troubles)
+        .join()
+        .match(/id = \d+/g) ?? [],
+    ).toHaveLength(named);
+    await poll();
+    expect((await poll()).requests).toBe(2);
+    jira.hides = () => false;
+    wait(3600);
+    await poll();
+    expect([told(), describeTroubles(poller.troubles)]).toEqual([["PROJ-1 created /triage"], []]);
+  });
+
+  test("issues that are deleted together, for a week", async () => {
+    const poller = await startPoller();
+    const { jira, poll, wait } = poller;
+    const issues = [1, 2, 3, 4].map(() => jira.create("dev"));
+    await poll();
+    for (const issue of issues.slice(1)) jira.delete(issue);
+    await poll();
+    expect(describeTroubles(poller.troubles).join()).toContain("3 issues");
+    wait(8 * 86_400);
+    await poll();
+    expect(describeTroubles(poller.troubles)).toEqual([]);
+  });
+
   test("a typo in a query", async () => {
     const poller = await startPoller({}, { queries: ["labels = x", "project = PROJ AND status != Dnoe"] });
     const { jira, driver, poll, told, wait } = poller;
