@@ -9,7 +9,7 @@ import { deliveryKeys, findKnown } from "../store/journal.ts";
 import { note } from "../store/notes.ts";
 import { INSTANCE } from "../store/store.ts";
 import { readInstallations } from "../tenants/installations.ts";
-import { STUCK_AFTER, tellOwner } from "../tenants/notices.ts";
+import { setNotice, STUCK_AFTER, tellOwner } from "../tenants/notices.ts";
 import type { Needs } from "../tenants/services.ts";
 import type { Tenant } from "../tenants/tenants.ts";
 
@@ -21,6 +21,8 @@ const MOST_AT_ONCE = 150;
 const AFTER_FAILED_REDELIVERY = 5 * MINUTE;
 /** A refusal to redeliver can be a passing one, so it is believed only after this long. */
 const AFTER_REFUSAL = HOUR;
+/** Nothing tells when the owner has dealt with lost deliveries, so their notice stands this long. */
+const LOSS_SHOWN = 7 * DAY;
 const HANDLED = new Set<string>([...INTAKE_EVENTS, ...STEERING_EVENTS]);
 
 interface Progress {
@@ -36,6 +38,7 @@ interface Progress {
 
 export const caughtUp = note<Progress>("caught-up");
 const gapEnded = note<number>("gap");
+const refusedSpan = note<[from: number, to: number]>("refused");
 const failingSince = note<number>("undelivered");
 
 const UNDELIVERED = `### Deliveries do not get through
@@ -74,7 +77,11 @@ export async function catchUp(services: Needs<Adopting | "log">): Promise<number
   const found = await findLacking(services, tenants, listed, born);
   const refused = new Map(Object.entries(before?.refused ?? {}));
   const lacking = found.filter(({ guid }) => time < (refused.get(guid) ?? time) + AFTER_REFUSAL);
-  for (const tenant of tenants) await tellOfFailures(services, tenant, lacking, time);
+  const givenUp = found.filter(({ guid }) => time >= (refused.get(guid) ?? time) + AFTER_REFUSAL);
+  for (const tenant of tenants) {
+    await tellOfFailures(services, tenant, lacking, time);
+    await tellOfRefusals(services, tenant, givenUp, time);
+  }
   const due = lacking.filter(({ at, redelivery }) => !redelivery || at < time - AFTER_FAILED_REDELIVERY);
   // The log names no sender. But a flood is many of one kind, so kinds take turns, as tenants do.
   const byKind = inTurns(await withFreshConfig(services, tenants, due), ({ kind }) => kind);
@@ -189,6 +196,24 @@ async function tellOfFailures(
   await tellOwner(services, name, "undelivered", isStuck ? UNDELIVERED : undefined);
 }
 
+async function tellOfRefusals(
+  services: Needs<"store">,
+  { name, installation }: Tenant,
+  givenUp: Attempted[],
+  time: number,
+): Promise<void> {
+  const stored = (await refusedSpan.read(services.store.read(name))) ?? [];
+  const own = givenUp.filter((each) => each.installation === installation).map(({ at }) => at);
+  if (stored.length + own.length === 0) return;
+  const [from, to] = [Math.min(...stored, ...own), Math.max(...stored, ...own)];
+  const text = `### GitHub will not send some deliveries again\n\nAirlock missed them, and has asked for an hour. Some events from ${isoTime(from)} to ${isoTime(to)} were therefore neither routed nor held. Try **Redeliver** under "Recent Deliveries" in the App's settings, or look through that period's issues, and add lane labels again where needed. This notice goes in a week.`;
+  const stands = time < to + LOSS_SHOWN;
+  await services.store.write(name, async (tx) => {
+    await refusedSpan.write(tx, stands ? [from, to] : undefined);
+    await setNotice(tx, "refused", stands ? text : undefined);
+  });
+}
+
 async function tellOfGap(services: Needs<"now" | "store">, { name }: Tenant, last: number): Promise<void> {
   const { store, now } = services;
   const ended = await gapEnded.read(store.read(name));
@@ -196,7 +221,7 @@ async function tellOfGap(services: Needs<"now" | "store">, { name }: Tenant, las
     const text = `### Some deliveries are lost\n\nAirlock could not catch up for more than three days, and GitHub keeps deliveries no longer. Events from ${isoTime(last)} to ${isoTime(now() - REDELIVERABLE)} may have been neither routed nor held. Look through that period's issues, and add lane labels again where needed. This notice goes in a week.`;
     await tellOwner(services, name, "gap", text);
     await store.write(name, (tx) => gapEnded.write(tx, now()));
-  } else if (ended !== undefined && ended < now() - 7 * DAY) {
+  } else if (ended !== undefined && ended < now() - LOSS_SHOWN) {
     await tellOwner(services, name, "gap");
   }
 }

@@ -221,6 +221,10 @@ describe("a missed delivery is recovered", () => {
     world.github.fail({ path: "/attempts", status: 422 });
     for (let step = 0; step < 5; step++) await world.advance(31 * MINUTE);
     expect(world.github.requests.filter(({ status }) => status === 422)).toHaveLength(1 + 2);
+    expect(world.told()).toContain("GitHub will not send some deliveries again");
+    await world.advance(8 * DAY);
+    await world.advance(MINUTE);
+    expect(world.told()).not.toContain("will not send");
   });
 
   test("ahead of an outsider's backlog of another kind", async () => {
