@@ -59,6 +59,22 @@ test("the set is fixed at the first attempt", async () => {
   expect(outside(issue)).toEqual(["Shown."]);
 });
 
+test.each([
+  ["just before", true],
+  ["just after", false],
+])("a comment that is unhidden %s the request is skipped", async (_, isBefore) => {
+  const { issue, comments } = await reported("Hidden at the time.", "Shown.");
+  await world.outsider.minimize(comments[0]!);
+  await world.advance(SETTLED);
+  const mend = world.github.fail({ path: "/graphql" });
+  if (isBefore) await world.outsider.unminimize(comments[0]!);
+  await label(issue, "agent:code+thread");
+  if (!isBefore) await world.outsider.unminimize(comments[0]!);
+  mend();
+  await world.advance(SETTLED);
+  expect(outside(issue)).toEqual(["Shown."]);
+});
+
 test("what is folded, minimised or discarded is skipped, and a link approves it", async () => {
   const { issue, comments } = await reported("Folded.");
   for (let count = 0; count < 23; count++) await world.ada.comment(issue, `/note ${count}`);

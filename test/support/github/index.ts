@@ -22,7 +22,8 @@
  *   assign(THREAD, login?)  close | reopen | lock | deleteIssue(THREAD)  transfer(THREAD, repo): the new issue
  *   comment(THREAD, body)  review(THREAD, body, state?, {commit})  reviewComment(THREAD, body, {commit, path, line})
  *   reply(COMMENT, body), in a discussion or to a review comment  editComment(COMMENT, body)  deleteComment(COMMENT)
- *   With no webhook: minimize | unminimize(COMMENT)  deleteRevision(COMMENT or a thread's result, n), where 0 is the first
+ *   minimize | unminimize(COMMENT)
+ *   With no webhook: deleteRevision(COMMENT or a thread's result, n), where 0 is the first
  *   addToTeam | removeFromTeam("acme/maintainers", login)  removeFromOrg(org, login)
  *   setCollaborator(repo, login, role | null)  addTeamToRepo(repo, slug, role)
  *   install(org, repoNames?)  uninstall(org)

@@ -178,16 +178,14 @@ export function person(world: World, webhooks: Webhooks, login: string) {
       const { thread, type, commitId, path, line, replyTo = to } = to;
       return ofComment(threads.addComment(world, thread, me, body, type, { commitId, path, line, replyTo }));
     }),
-    minimize: action((target: CommentRef, reason: string = "spam") => {
-      world.comment(target).minimized = reason;
-    }),
+    minimize: action((target: CommentRef, reason: string = "spam") =>
+      threads.minimize(world, world.comment(target), me, reason),
+    ),
     /** Resolves the conversation that this review comment began. */
     resolve: action((target: CommentRef) => {
       world.comment(target).resolved = true;
     }),
-    unminimize: action((target: CommentRef) => {
-      delete world.comment(target).minimized;
-    }),
+    unminimize: action((target: CommentRef) => threads.minimize(world, world.comment(target), me, undefined)),
     deleteRevision: action((target: CommentRef, revision: number) =>
       threads.deleteRevision(world, world.comment(target), revision),
     ),

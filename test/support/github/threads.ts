@@ -191,6 +191,13 @@ export function editComment(world: World, comment: Comment, by: User, body: stri
   announceComment(world, comment, by, "edited", { changes });
 }
 
+/** GitHub does not document this. Zulip's integration met it as an edit with no change: zulip/zulip, pull 32882. */
+export function minimize(world: World, comment: Comment, by: User, reason: string | undefined): void {
+  comment.minimized = reason;
+  comment.updatedAt = world.now();
+  announceComment(world, comment, by, "edited", { changes: { body: { from: comment.body ?? "" } } });
+}
+
 export function deleteComment(world: World, comment: Comment, by: User): void {
   const { thread } = comment;
   const replies = thread.comments.filter(({ replyTo }) => replyTo === comment);
