@@ -1,5 +1,6 @@
 import type { Facts } from "./types/delivery.ts";
 import type { Attention, History, Item, ItemSummary } from "./types/history.ts";
+import type { Reviewer } from "./types/verdict.ts";
 
 // People mute a repo that always rings. Every outside text is held, but few are worth an issue.
 
@@ -37,9 +38,9 @@ function ownAttention({ facts, part, hold, stopped, history, issue }: Holding): 
   const { author } = facts.texts[0];
   const isOpen = !head?.state?.closed;
   const isAuthors = author !== null && author.login === facts.sender?.login;
-  if (isOpen && isAuthors && head?.lane) return "answer";
-  if (facts.type !== "github" || actor.sender_trusted) return "issue";
   // Closing and reopening is free, so it must not ring again.
+  if (isOpen && isAuthors && head?.lane && facts.subject.action !== "reopened") return "answer";
+  if (facts.type !== "github" || actor.sender_trusted) return "issue";
   const isNew = part === "head" && OPENINGS.has(facts.subject.action) && issue !== "closed";
   return isOpen && isNew ? "issue" : "none";
 }
@@ -49,6 +50,13 @@ export function isWaitedFor(attention: Attention): boolean {
 }
 
 /** Whether anyone's closing of the source ends the item. An outsider cannot end what a trusted person asked for. */
-export function endsWithSource({ lane, reason }: ItemSummary): boolean {
+export function endsWithSource({ lane, reason }: Pick<Item, "lane" | "reason">): boolean {
   return lane === null && reason !== "rule_fault";
+}
+
+/** Why a classifier may not discard the item, or send it to `lane`: that would bury what someone else asked for. */
+export function whyNotTheirs(by: Reviewer, item: Item, lane?: string): string | undefined {
+  if (!("classifier" in by) || endsWithSource(item) || item.releasedBy === null || item.lane === lane)
+    return undefined;
+  return "it stands for someone's request, which only a maintainer can discard or send elsewhere";
 }

@@ -27,7 +27,15 @@ import {
 // Webhooks come late and configs change, so each attempt to send an order asks again whether it may leave.
 
 export type StopReason =
-  "blocked" | "unwatched_repo" | "closed" | "deleted" | "discarded" | "minimised" | "privacy_gate" | "repeat";
+  | "blocked"
+  | "unwatched_repo"
+  | "closed"
+  | "cancelled"
+  | "deleted"
+  | "discarded"
+  | "minimised"
+  | "privacy_gate"
+  | "repeat";
 
 /** A part that the order was asked for, as it is now. */
 interface Asked extends Promotion {
@@ -62,6 +70,7 @@ function whyVoid({ origins, at }: OrderRequest, config: Config, history: History
   const drops = origins.map((origin) => judge(asNow(origin.facts, thread), config, history).drop);
   if (drops.includes("unwatched_repo")) return "unwatched_repo";
   if (drops.every((drop) => drop === "blocked")) return "blocked";
+  if (at < (history.parts.get("head")?.cancelledAt ?? 0)) return "cancelled";
   const endings = thread.endings.filter(({ by }) =>
     mayGiveVerdict(configFor(config, facts.thread), by, facts.source),
   );

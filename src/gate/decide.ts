@@ -12,7 +12,7 @@ import { configFor, mayGiveVerdict } from "./trust.ts";
 import type { Action, Config } from "./types/config.ts";
 import type { Actor, Decision, DropReason, OrderRequest, Outcome, Release } from "./types/decision.ts";
 import type { AirlockCommand, Delivery, Facts } from "./types/delivery.ts";
-import type { History } from "./types/history.ts";
+import type { History, OrderSummary } from "./types/history.ts";
 import type { Evaluate, Fault } from "./types/rules.ts";
 import { factsOf, hashOf } from "./versions.ts";
 import { viewpointOf } from "./view.ts";
@@ -178,10 +178,15 @@ export function approvedBy({ verb, parts }: AirlockCommand): OrderRequest["appro
 
 /** `approve` continues the thread's lane, and `retry` makes its last order again. Null if no order follows. */
 function chooseBy({ verb }: AirlockCommand, history: History): Choice | null {
-  const last = history.orders.at(-1);
+  const last = lastAsked(history.orders);
   const again = last && isUnderWay(last) ? null : (last?.lane ?? laneOf(history));
   const queue = { approve: laneOf(history), retry: again, cancel: null, unknown: null }[verb];
   return queue ? { rule: null, passed: null, action: { queue } } : null;
+}
+
+/** The order that `/airlock retry` is about: a classifier's only if there is no other. */
+export function lastAsked(orders: OrderSummary[]): OrderSummary | undefined {
+  return orders.findLast(({ byClassifier }) => !byClassifier) ?? orders.at(-1);
 }
 
 function laneFor(action: Action, history: History): string | null {

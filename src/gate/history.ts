@@ -1,4 +1,5 @@
 import { sha256 } from "./names.ts";
+import type { Asking, OrderRequest } from "./types/decision.ts";
 import type { Edit, Facts, Text, Wording } from "./types/delivery.ts";
 import type { History, ItemSummary, Seen } from "./types/history.ts";
 import { hashOf, versionOf } from "./versions.ts";
@@ -16,9 +17,22 @@ export function noHistory(): History {
   return { parts: new Map(), approvals: [], items: [], orders: [] };
 }
 
-/** The lane of the last order that was sent for the thread. */
+/** The lane that the thread continues in. */
 export function laneOf({ parts }: History): string | null {
   return parts.get("head")?.lane ?? null;
+}
+
+/** What a sent order changes of that. An outsider can steer a classifier, so its order replaces no one else's choice. */
+export function laneAfter(request: OrderRequest, { parts }: History): Partial<Seen> {
+  const head = parts.get("head");
+  const laneByClassifier = isClassifiers(request);
+  return laneByClassifier && head?.lane && !head.laneByClassifier
+    ? {}
+    : { lane: request.lane, laneByClassifier };
+}
+
+export function isClassifiers({ reviewer }: Asking): boolean {
+  return reviewer !== null && "classifier" in reviewer;
 }
 
 export function heldItems({ items }: History, part?: string): ItemSummary[] {

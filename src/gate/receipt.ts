@@ -50,6 +50,8 @@ export interface Progress {
   lane: string | null;
   state: OrderState | "held" | "approved" | "refused";
   why?: StopReason | HoldReason | Refusal;
+  /** When its order was asked for, which a late webhook or a restored backup does not change. */
+  askedAt?: number;
   /** Why an order is still waiting: in a fixed phrase, and in words that can name a private place. */
   trouble?: { phrase: string; detail: string };
   /** How many parts it approved. */
@@ -153,6 +155,7 @@ export const BECAUSE: Record<StopReason | HoldReason, string> = {
   blocked: "its sender or its author was blocked",
   unwatched_repo: "its repo was no longer watched",
   closed: "its thread was closed",
+  cancelled: "a maintainer had cancelled it",
   deleted: "its text was deleted, or could no longer be read",
   discarded: "its text was discarded",
   minimised: "its text was hidden on GitHub",

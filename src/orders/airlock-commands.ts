@@ -1,6 +1,6 @@
 import { endsWithSource } from "../gate/attention.ts";
 import { approvalsOf } from "../gate/clear-order.ts";
-import { approvedBy, commandOf } from "../gate/decide.ts";
+import { approvedBy, commandOf, lastAsked } from "../gate/decide.ts";
 import { heldItems } from "../gate/history.ts";
 import { momentOf } from "../gate/ledger.ts";
 import { isUnderWay } from "../gate/lifecycle.ts";
@@ -19,13 +19,14 @@ import type { OrderSummary } from "../gate/types/history.ts";
 import { factsOf } from "../gate/versions.ts";
 import { accessTo, viewpointOf } from "../gate/view.ts";
 import { unclaim } from "../store/claims.ts";
+import { findHeldItems } from "../store/items.ts";
 import { dispatchJob, job } from "../store/job-kinds.ts";
 import { retryNow } from "../store/jobs.ts";
 import { findOrder } from "../store/orders.ts";
 import type { Listing } from "../tenants/collaborators.ts";
 import type { Handler } from "../tenants/job-run.ts";
 import type { Changing, ThreadChange } from "../threads/change-threads.ts";
-import { endItems, onceKey, toStored } from "../threads/moves.ts";
+import { endItems, noteOnHead, onceKey, toStored } from "../threads/moves.ts";
 import { moveOrder, report } from "../threads/progress.ts";
 import { followJob } from "./follow-run.ts";
 import { loadHistory, loadTrust, readAsked } from "./read-asked.ts";
@@ -56,67 +57,73 @@ export async function answerWithoutOrder(
   if (outcome) await report(tx, tenant.config, { asker: askerOf(asking, null), lane: null, ...outcome });
 }
 
+type Told = Pick<Progress, "state" | "why"> | undefined;
+
 /** Resolves to what its sender is told, unless an order's own receipt tells what follows. */
-async function carryOut(
-  change: ThreadChange,
-  { thread: key, sender }: Facts,
-  verb: AirlockCommand["verb"],
-): Promise<Pick<Progress, "state" | "why"> | undefined> {
-  const { tx, tenant } = change;
-  const thread = change.thread(key);
-  const open = thread.orders.filter(isUnderWay);
-  function wake({ id, lane }: OrderSummary): Promise<void> {
-    // Asking again gives a classifier's order the priority of a person's.
-    const dispatch = dispatchJob(id, lane, entry(tenant.config.settings.lanes, lane));
-    change.jobs.push(dispatch);
-    return retryNow(tx, dispatch.queue);
-  }
+async function carryOut(change: ThreadChange, facts: Facts, verb: AirlockCommand["verb"]): Promise<Told> {
   switch (verb) {
     case "approve":
       return undefined;
     case "unknown":
       return refused(verb);
     case "retry": {
-      const last = open.at(-1);
+      const last = lastAsked(change.thread(facts.thread).orders);
       if (last?.state !== "waiting") return refused(last ? "under_way" : "no_order");
-      await wake(last);
+      await wake(change, last);
       return undefined;
     }
-    case "cancel": {
-      const dropped = await dropResults(change, thread.orders);
-      for (const order of open) {
-        const request = (await findOrder(tx, order))?.request;
-        const ending = request ? { request, end: "cancelled" } : undefined;
-        await moveOrder(
-          tx,
-          tenant.config,
-          order.id,
-          { event: ending && "cancel", cancelling: "wanted" },
-          ending,
-        );
-        if (request?.once) await unclaim(tx, [onceKey(request)]);
-        if (request) await wake(Object.assign(order, { state: "cancelled" }));
-        else change.jobs.push(followJob(order.id, 0));
-      }
-      // A request that is held would otherwise leave with the next release, such as that of all that a pause held.
-      const requests = heldItems(thread).filter((item) => !endsWithSource(item));
-      const by = `human:${sender?.login ?? ""}`;
-      await endItems(change, requests, { event: "close", by, detail: "cancelled at the source" });
-      if (open.length + dropped > 0) return undefined;
-      return requests.length > 0 ? { state: "cancelled" } : refused("too_late");
-    }
+    case "cancel":
+      return cancel(change, facts);
   }
 }
 
-/** An agent that cannot be stopped, or has finished, can still have its result refused. Tells of how many. */
-async function dropResults({ tx, tenant }: ThreadChange, orders: OrderSummary[]): Promise<number> {
-  let dropped = 0;
-  for (const order of orders.filter((each) => !isUnderWay(each))) {
-    const found = await findOrder(tx, order);
-    const news = found && cancelResult(found.state, found.progress);
-    if (news && (await moveOrder(tx, tenant.config, order.id, news))) dropped++;
+/** Asking again gives a classifier's order the priority of a person's. */
+function wake({ tx, tenant, jobs }: ThreadChange, { id, lane }: OrderSummary): Promise<void> {
+  const dispatch = dispatchJob(id, lane, entry(tenant.config.settings.lanes, lane));
+  jobs.push(dispatch);
+  return retryNow(tx, dispatch.queue);
+}
+
+/** Ends what was asked for before the command was written, in whatever order their webhooks come. */
+async function cancel(change: ThreadChange, { thread: key, sender, at }: Facts): Promise<Told> {
+  const thread = change.thread(key);
+  const cancelledAt = Math.max(momentOf(at, change.now), thread.parts.get("head")?.cancelledAt ?? 0);
+  await noteOnHead(change, key, { cancelledAt });
+  let cancelled = 0;
+  for (const order of thread.orders) if (await cancelOrder(change, order, cancelledAt)) cancelled++;
+
+  // A request that is held would otherwise leave with the next release, such as that of all that a pause held.
+  const held = heldItems(thread).filter((item) => !endsWithSource(item));
+  const items = await findHeldItems(
+    change.tx,
+    held.map(({ id }) => id),
+  );
+  const requests = held.filter(({ id }) =>
+    items.some((item) => item.id === id && (item.unsent ?? item.facts).at <= cancelledAt),
+  );
+  const by = `human:${sender?.login ?? ""}`;
+  await endItems(change, requests, { event: "close", by, detail: "cancelled at the source" });
+  if (cancelled > 0) return undefined;
+  return requests.length > 0 ? { state: "cancelled" } : refused("too_late");
+}
+
+/** Tells whether there was anything to cancel. */
+async function cancelOrder(change: ThreadChange, order: OrderSummary, askedBy: number): Promise<boolean> {
+  const { tx, tenant } = change;
+  const found = await findOrder(tx, order);
+  if (!found || (found.progress.askedAt ?? 0) > askedBy) return false;
+  const { request, state, progress } = found;
+  if (!isUnderWay(order)) {
+    // An agent that cannot be stopped, or has finished, can still have its result refused.
+    const news = cancelResult(state, progress);
+    return Boolean(news && (await moveOrder(tx, tenant.config, order.id, news)));
   }
-  return dropped;
+  const ending = request ? { request, end: "cancelled" } : undefined;
+  await moveOrder(tx, tenant.config, order.id, { event: ending && "cancel", cancelling: "wanted" }, ending);
+  if (request?.once) await unclaim(tx, [onceKey(request)]);
+  if (request) await wake(change, Object.assign(order, { state: "cancelled" }));
+  else change.jobs.push(followJob(order.id, 0));
+  return true;
 }
 
 /** `/airlock approve` where no order follows: reads the thread, and writes what the gate says that it approves. */

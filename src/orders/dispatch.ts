@@ -1,6 +1,7 @@
 import { type Clearance, clearOrder } from "../gate/clear-order.ts";
 import { describeError } from "../gate/errors.ts";
 import { fitOrder } from "../gate/fit-order.ts";
+import { laneAfter } from "../gate/history.ts";
 import { entry } from "../gate/names.ts";
 import { contentsOfOrder } from "../gate/receipt.ts";
 import { takesResults, targetOf } from "../gate/result.ts";
@@ -100,7 +101,7 @@ async function attempt(run: Dispatching, loaded: Tenant): Promise<void> {
   await changeThreads(run, tenant, [{ key: facts.thread, parts: [] }], async (change) => {
     const news = { event: "send", run: started, contents: contentsOfOrder(order, clearance.view) } as const;
     const progress = await moveOrder(change.tx, config, order.id, news, { request, end: order });
-    await noteOnHead(change, facts.thread, { lane: request.lane });
+    await noteOnHead(change, facts.thread, laneAfter(request, change.thread(facts.thread)));
     if (started) change.jobs.push(followJob(order.id, progress?.cancelling ? 0 : FIRST_LOOK, progress));
   });
 }

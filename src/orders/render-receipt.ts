@@ -15,7 +15,8 @@ const REFUSALS: Record<Refusal, string> = {
   unknown: "The commands are `/airlock approve`, `/airlock retry` and `/airlock cancel`.",
   no_order: "There is no earlier run to repeat. Ask for an agent with a label or a command.",
   under_way: "The agent is still at work. `/airlock cancel` stops it.",
-  too_late: "Nothing is waiting, and there is no run that Airlock can stop.",
+  too_late:
+    "Nothing is waiting from before this command, and there is no run from then that Airlock can stop.",
   nothing_new:
     "There was nothing new that it could approve. Write `/airlock approve` alone, or with links to comments after it.",
 };

@@ -79,7 +79,7 @@ function createServer(services: Services, tenant: Tenant, classifier: string): M
   server.registerTool(
     "discard_quarantined",
     {
-      description: "Discards an item for good.",
+      description: "Discards an item for good, unless it stands for a maintainer's request.",
       inputSchema: z.object({
         id: itemId,
         reason: z.string().min(1).max(200).describe("Why, for the maintainers."),

@@ -25,7 +25,7 @@ export async function findOrder(scope: Scope, which: { id: string } | { run: str
   return {
     ...order,
     request,
-    progress: progress ? (JSON.parse(progress) as Progress) : { asker, lane, state },
+    progress: progress ? (JSON.parse(progress) as Progress) : { asker, lane, state, askedAt: request?.at },
   };
 }
 

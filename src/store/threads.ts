@@ -66,6 +66,7 @@ export async function loadThreads(scope: Scope, wanted: Wanted[]): Promise<(key:
   const orders = await scope
     .select("orders")
     .select(["seq", "thread", "id", "lane", "at", "work", "state", "run"])
+    .select(sql<number>`cast(record like '%"released_by":"classifier:%' as integer)`.as("byClassifier"))
     .where("thread", "in", keys)
     .where(sql`at + 0`, ">", Math.min(...times) - HOUR)
     .execute();

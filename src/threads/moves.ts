@@ -1,7 +1,7 @@
 import { attentionFor } from "../gate/attention.ts";
 import { workOf } from "../gate/decide.ts";
 import { MOST_COMMENTS } from "../gate/fit-order.ts";
-import { heldItems, UNSEEN } from "../gate/history.ts";
+import { heldItems, isClassifiers, UNSEEN } from "../gate/history.ts";
 import { type Hold, holdText, summarise } from "../gate/holds.ts";
 import type { Resolution } from "../gate/lifecycle.ts";
 import { entry, fold, sha256 } from "../gate/names.ts";
@@ -135,12 +135,13 @@ export async function isSpent({ tx }: ThreadChange, request: OrderRequest): Prom
 }
 
 export async function placeOrder({ tx, tenant, now, thread, jobs }: ThreadChange, request: OrderRequest) {
-  const { id, lane, origins, reviewer } = request;
+  const { id, lane, origins } = request;
   const [{ facts }] = origins;
-  thread(facts.thread).orders.push({ id, lane, at: now, work: workOf(request), state: "waiting", run: null });
+  const [work, byClassifier] = [workOf(request), Number(isClassifiers(request))];
+  thread(facts.thread).orders.push({ id, lane, at: now, work, state: "waiting", run: null, byClassifier });
   const dispatch = dispatchJob(id, lane, entry(tenant.config.settings.lanes, lane));
   // Outsiders can have a classifier release as much as they write.
-  jobs.push(reviewer && "classifier" in reviewer ? { ...dispatch, priority: "awaited" } : dispatch);
+  jobs.push(byClassifier ? { ...dispatch, priority: "awaited" } : dispatch);
   await insertOrder(tx, toStored(request), tenant.config.sha);
   await report(tx, tenant.config, { asker: askerOf(request, lane), lane, state: "waiting" });
 }

@@ -1,4 +1,5 @@
 import { inBatches } from "../config-repo/decide-offline.ts";
+import { whyNotTheirs } from "../gate/attention.ts";
 import { decide, isRepeat } from "../gate/decide.ts";
 import { verdictOnItem } from "../gate/ledger.ts";
 import { fold, sha256 } from "../gate/names.ts";
@@ -110,7 +111,7 @@ async function findRoute(
   if (decision.disposition !== "routed") return whyNot(decision);
   if (reachOf(config, by)?.includes(decision.lane) === false)
     return `the lane ${code(decision.lane)} is not one of this classifier's`;
-  return decision.request;
+  return whyNotTheirs(by, item, decision.lane) ?? decision.request;
 }
 
 async function sendTogether(change: ThreadChange, lead: Routed, others: Routed[], release: Releasing) {

@@ -1,3 +1,4 @@
+import { whyNotTheirs } from "../gate/attention.ts";
 import { chunks } from "../gate/chunks.ts";
 import { verdictOnItem } from "../gate/ledger.ts";
 import { reviewerName } from "../gate/trust.ts";
@@ -36,7 +37,13 @@ export async function resolve(
         won.push(...(await releaseItems(services, tenant, key, own, verdict)));
       }
     } else {
-      const ended = await changeThreads(services, tenant, [], (change) => end(change, items, verdict));
+      const allowed: Item[] = [];
+      for (const item of items) {
+        const why = "by" in verdict && whyNotTheirs(verdict.by, item);
+        if (why) won.push({ id: item.id, result: "refused", why });
+        else allowed.push(item);
+      }
+      const ended = await changeThreads(services, tenant, [], (change) => end(change, allowed, verdict));
       won.push(...ended.map((id): Result => ({ id, result: "discarded" })));
     }
     const rest = chunk.filter((id) => won.every((each) => each.id !== id));

@@ -145,6 +145,45 @@ test("its releases reach only its lanes: by name, through the rules, or riding a
   ]);
 });
 
+test("its order takes a thread from no agent that a person asked, and from no person who waits", async () => {
+  const { call } = await connect();
+  const { thread, id } = await holdItem({}, "steering");
+  const write = (login: string, body: string) => desk.act(world.github.as(login).comment(thread, body));
+  const lanes = async () =>
+    (await world.rows("orders"))
+      .filter(({ record }) => JSON.parse(record).subject === `github:${thread.ref}`)
+      .toSorted((a, b) => a.seq - b.seq)
+      .map(({ lane }) => lane);
+  await desk.act(call("release", { id }));
+  await desk.act(world.ada.label(thread, "agent:code"));
+  world.github.moveRun(world.github.runs.at(-1)!, "failure");
+  await write("passer-by", "For triage.");
+  const [aside] = (await call("list", { author: "passer-by" })).items.slice(-1);
+  await desk.act(call("release", { id: aside.id }));
+
+  await write("steering", "Version 2.");
+  expect(desk.text(thread)).toContain("@ada, the author has added");
+  await write("ada", "/airlock retry");
+  await world.advance(SETTLED);
+  await write("ada", "/airlock approve");
+  expect(await lanes()).toEqual(["triage", "code", "triage", "code", "code"]);
+});
+
+test("it can neither discard a maintainer's held request nor send it elsewhere", async () => {
+  const { call } = await connect();
+  const { thread } = await holdItem({}, "burying");
+  await world.github.as("burying").edit(thread, { body: "Changed." });
+  await desk.act(world.ada.label(thread, "agent:code"));
+  const [id] = desk.items(thread);
+  for (const verb of ["discard", "release"])
+    expect(await call(verb, { id, reason: "spam", lane: "triage" })).toMatchObject({
+      error: "refused",
+      why: expect.stringContaining("someone's request"),
+    });
+  await desk.say(thread, `/release ${id}`);
+  expect(desk.orders(thread)).toMatchObject([{ lane: "code" }]);
+});
+
 test("a classifier without `no_tools: true` is refused at load", async () => {
   for (const attested of ["", "no_tools: false, "]) {
     await world.configure({

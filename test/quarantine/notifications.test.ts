@@ -118,6 +118,31 @@ describe("when someone waits", () => {
     expect(desk.issue(thread).labels).not.toContain("airlock:needs-you");
   });
 
+  test("closing and reopening mentions nobody again, until a maintainer has acted", async () => {
+    const thread = await desk.hold({}, "restless");
+    const author = world.github.as("restless");
+    const mentions = () => desk.issue(thread).comments.filter(({ body }) => body!.includes("@ada")).length;
+    async function closeAndReopen() {
+      await world.advance(2000);
+      await desk.act(author.close(thread));
+      await world.advance(2000);
+      await desk.act(author.reopen(thread));
+    }
+    await desk.act(world.ada.label(thread, "agent:code"));
+    await world.advance(2000);
+    await desk.act(author.edit(thread, { body: "Changed." }));
+    await closeAndReopen();
+    expect([mentions(), desk.issue(thread).state]).toEqual([1, "closed"]);
+    await comment("restless", thread, "Closed by mistake.");
+    expect([mentions(), desk.issue(thread).state]).toEqual([1, "open"]);
+
+    await world.advance(SETTLED);
+    await desk.give(thread, "airlock:release");
+    await world.advance(2000);
+    await comment("restless", thread, "On Linux.");
+    expect(mentions()).toBe(2);
+  });
+
   test("a stopped request mentions its maker, outlasts an outsider's close, and closes once it is settled", async () => {
     const thread = await desk.hold();
     await comment("passer-by", thread, "+1");

@@ -33,8 +33,11 @@ export interface Seen {
   endedAt?: number;
   /** Whether it is closed, by anyone, and since when. */
   state?: { closed: boolean; at: number };
-  /** The lane of the last order that was sent for it. */
+  /** When a maintainer last cancelled its requests. */
+  cancelledAt?: number;
+  /** The lane that it continues in, and whether only a classifier chose that. */
   lane?: string;
+  laneByClassifier?: boolean;
 }
 
 /** A thread's labels, on a source that does not say which one an event changed. */
@@ -96,6 +99,8 @@ export interface OrderSummary {
   state: OrderState;
   /** The id of its workflow run. */
   run: string | null;
+  /** 1 if a classifier released it. */
+  byClassifier: number;
 }
 
 /** What the store knows of a thread. */
