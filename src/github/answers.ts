@@ -12,7 +12,7 @@ interface Answer {
   /** Made harmless. */
   text: string;
   cut: boolean;
-  triedSince: number | null;
+  triedSince: number;
 }
 
 const COMMENT_ID = "query($id: ID!) { node(id: $id) { ... on DiscussionComment { databaseId } } }";

@@ -2,6 +2,7 @@ import { isoTime } from "../gate/time.ts";
 import type { Subject } from "../gate/types/delivery.ts";
 import { unless } from "./client.ts";
 import { createComment, listMarkedComments, marked, markerOf, type Place } from "./markers.ts";
+import { nodesOf, type Page } from "./thread-query.ts";
 
 interface Wanted {
   marker: string;
@@ -9,13 +10,14 @@ interface Wanted {
   /** Its id, if it has been posted. */
   known: string | null;
   /** An earlier attempt, made since then, may have posted it. */
-  triedSince: number | null;
+  triedSince: number;
   /** Once posted, it is never edited. */
   final?: true;
 }
 
-const DISCUSSION = `query($owner: String!, $repo: String!, $number: Int!) { repository(owner: $owner, name: $repo) {
-  discussion(number: $number) { id comments(last: 100) { nodes { id body viewerDidAuthor } } } } }`;
+const DISCUSSION = `query($owner: String!, $repo: String!, $number: Int!, $before: String) {
+  repository(owner: $owner, name: $repo) { discussion(number: $number) { id comments(last: 100, before: $before) {
+    pageInfo { hasPreviousPage startCursor } nodes { id body createdAt viewerDidAuthor } } } } }`;
 const ADD = `mutation($id: ID!, $body: String!) {
   result: addDiscussionComment(input: { discussionId: $id, body: $body }) { comment { id } } }`;
 const UPDATE = `mutation($id: ID!, $body: String!) {
@@ -23,7 +25,7 @@ const UPDATE = `mutation($id: ID!, $body: String!) {
 
 interface Discussion {
   id: string;
-  comments: { nodes: ({ id: string; body: string; viewerDidAuthor: boolean } | null)[] };
+  comments: Page<{ id: string; body: string; createdAt: string; viewerDidAuthor: boolean }>;
 }
 
 /** Posts or edits one comment of ours on a thread. Resolves to its id, or null if the thread does not take it. */
@@ -39,8 +41,7 @@ async function onIssue(
   { marker, body, known, triedSince, final }: Wanted,
 ): Promise<string> {
   const { client, owner, repo } = place;
-  const earlier =
-    known === null && triedSince !== null ? await listMarkedComments(place, number, isoTime(triedSince)) : [];
+  const earlier = known === null ? await listMarkedComments(place, number, isoTime(triedSince)) : [];
   const id = known ?? earlier.find((comment) => comment.marker === marker)?.id;
   if (id === undefined) return String(await createComment(place, number, marked(marker, body)));
   if (final) return String(id);
@@ -52,7 +53,7 @@ async function onIssue(
 async function onDiscussion(
   { client, owner, repo }: Place,
   number: number,
-  { marker, body, known, final }: Wanted,
+  { marker, body, known, triedSince, final }: Wanted,
 ) {
   const write = async (mutation: string, id: string) => {
     const variables = { id, body: marked(marker, body) };
@@ -60,15 +61,20 @@ async function onDiscussion(
       .id;
   };
   if (known !== null) return write(UPDATE, known);
-  const { repository } = await client.graphql<{ repository: { discussion: Discussion } }>(DISCUSSION, {
-    owner,
-    repo,
-    number,
-  });
-  const { id, comments } = repository.discussion;
-  const ours = comments.nodes.find((each) => each?.viewerDidAuthor && markerOf(each.body) === marker);
-  if (!ours) return write(ADD, id);
-  return final ? ours.id : write(UPDATE, ours.id);
+  for (let before: string | null | undefined; ;) {
+    const asked = { owner, repo, number, before };
+    const { repository } = await client.graphql<{ repository: { discussion: Discussion } }>(
+      DISCUSSION,
+      asked,
+    );
+    const { id, comments } = repository.discussion;
+    const nodes = nodesOf(comments);
+    const ours = nodes.find((each) => each.viewerDidAuthor && markerOf(each.body) === marker);
+    if (ours) return final ? ours.id : write(UPDATE, ours.id);
+    const isAllNew = Date.parse(nodes[0]?.createdAt ?? "") >= triedSince;
+    if (!isAllNew || !comments.pageInfo.hasPreviousPage) return write(ADD, id);
+    before = comments.pageInfo.startCursor;
+  }
 }
 
 function unlessRefused(error: unknown): null {

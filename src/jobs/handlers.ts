@@ -14,6 +14,7 @@ import { approve } from "../orders/airlock-commands.ts";
 import { dispatch } from "../orders/dispatch.ts";
 import { follow } from "../orders/follow-run.ts";
 import { keepReceipt } from "../orders/keep-receipt.ts";
+import { waitForRecovery } from "../orders/read-asked.ts";
 import { ring } from "../quarantine/notify.ts";
 import { admit } from "../quarantine/ration-issues.ts";
 import { show } from "../quarantine/show-items.ts";
@@ -42,17 +43,25 @@ const NOT_OUR_TURN = "another process is polling, or a failed poll is waiting fo
 
 type TenantKind = Exclude<Kind, "catchUp">;
 
+/** For work that a pause stops. */
+function onceRecovered<K extends Kind>(handler: Handler<K>): Handler<K> {
+  return async (run, { name }) => {
+    await waitForRecovery(run);
+    return handler(run, await run.tenants.load(name));
+  };
+}
+
 export function createJobs(services: Services, accept: Accept) {
   const { store, tenants, now } = services;
   const handlers: { [K in TenantKind]: Handler<K> } = {
     admit,
     approve,
-    autolabel: chooseLabels,
+    autolabel: onceRecovered(chooseLabels),
     check,
     collaborators: refreshCollaborators,
     dispatch,
     follow,
-    label: addLabels,
+    label: onceRecovered(addLabels),
     missed,
     names: followNames,
     pause: checkPause,
@@ -61,7 +70,7 @@ export function createJobs(services: Services, accept: Accept) {
     receipt: keepReceipt,
     recover: recoverLedger,
     reply,
-    result: writeResult,
+    result: onceRecovered(writeResult),
     ring,
     show,
     sync,
@@ -131,6 +140,8 @@ export function createJobs(services: Services, accept: Accept) {
       const results = [];
       for (const { name } of await tenants.all()) {
         await refreshConfig(services, name);
+        await store.write(name, askForRecovery);
+        await runner.runWith(name, "recover", execute);
         const tenant = await tenants.load(name);
         for (const wanted of pollJobs(tenant.config))
           results.push({ tenant: name, driver: String(wanted.payload), ...(await pollNow(tenant, wanted)) });

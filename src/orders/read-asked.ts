@@ -31,15 +31,15 @@ export function loadTrust(
   return checkCollaborators(run, tenant, facts, mayWait ? asker : null);
 }
 
-export async function loadHistory(
-  { store, job, now }: Run<Kind, "store" | "now">,
-  { origins }: Asking,
-): Promise<History> {
-  const [{ facts }] = origins;
-  const scope = store.read(job.tenant);
-  if (facts.type === "github" && (await isRecovering(scope, now())))
-    throw new Later("the verdicts in the quarantine repo are being read", now() + 2 * SECOND);
-  return loadThread(scope, { key: facts.thread });
+export async function loadHistory(run: Run<Kind, "store" | "now">, { origins }: Asking): Promise<History> {
+  await waitForRecovery(run);
+  return loadThread(run.store.read(run.job.tenant), { key: origins[0].facts.thread });
+}
+
+/** The store may be a backup, which knows of no later verdict, pause or commit. */
+export async function waitForRecovery({ store, job, now }: Run<Kind, "store" | "now">): Promise<void> {
+  if (await isRecovering(store.read(job.tenant), now()))
+    throw new Later("the config and the verdicts are being read", now() + 2 * SECOND);
 }
 
 /** Null if the thread is gone. */

@@ -98,12 +98,12 @@ async function writeParts(
   const writeAnswer = async (given: NonNullable<typeof answer>): Promise<Result["answer"]> => {
     if (!outputs.comment) return { refused: "not_taken" };
     if ("refused" in given) return given;
-    // The hour allows for GitHub's clock.
+    // It may have been posted after the backup that the store came from. The hour allows for GitHub's clock.
     const part = await postAnswer(place, subject, {
       ...given,
       order: id,
       lane: name,
-      triedSince: job.createdAt - HOUR,
+      triedSince: (progress.askedAt ?? HOUR) - HOUR,
     });
     return part ? { part } : { refused: "github" };
   };

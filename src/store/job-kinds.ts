@@ -49,7 +49,6 @@ export interface Payloads {
   tick: null;
   prune: null;
   missed: null;
-  /** When verdicts were last looked for. */
   recover: null;
   catchUp: null;
 }

@@ -1,3 +1,4 @@
+import { type Adopting, refreshConfig } from "../config-repo/adopt-config.ts";
 import { HOUR, isoTime } from "../gate/time.ts";
 import { markerOf } from "../github/markers.ts";
 import { findQuarantine, newIssue } from "../quarantine/open-quarantine.ts";
@@ -7,7 +8,7 @@ import type { Transaction } from "../store/scope.ts";
 import { ledgerRecovery } from "../store/threads.ts";
 import type { Handler } from "../tenants/job-run.ts";
 import { lookedAt } from "./missed-verdicts.ts";
-import { followLabel, type Pausing } from "./pause.ts";
+import { followLabel } from "./pause.ts";
 import { readRecords, type Recovering } from "./read-records.ts";
 
 const PAGE = 100;
@@ -19,12 +20,11 @@ export async function askForRecovery(tx: Transaction): Promise<void> {
   await enqueue(tx, [job("recover", "", null)]);
 }
 
-/** Reads the records of the issues that changed since the store last looked. After a failure it goes on from there. */
-export const recoverLedger: Handler<"recover", Recovering | Pausing | "github" | "bot"> = async (
-  run,
-  tenant,
-) => {
+/** Reads the config, and the records of the issues that changed since the store last looked. After a failure it goes on from there. */
+export const recoverLedger: Handler<"recover", Recovering | Adopting | "bot"> = async (run, { name }) => {
   const { store } = run;
+  await refreshConfig(run, name);
+  const tenant = await run.tenants.load(name);
   const place = await findQuarantine(run, tenant);
   if (!place) return store.write(tenant.name, (tx) => ledgerRecovery.write(tx, undefined));
   const { client, owner, repo, bot } = place;

@@ -1,8 +1,11 @@
 // Verdicts outlast the database that took them down.
 import { deskOf, HOUR, SETTLED } from "../quarantine/desk.ts";
+import { zipOf } from "../results/given.ts";
+import { config } from "../results/runs.ts";
 import { createDatabase } from "../support/database.ts";
 import { DESK, useWorlds, WIDGETS, type World } from "../support/harness.ts";
 import { classify, SORTER } from "./classifier.ts";
+import { GITEA_TALK, giteaHook } from "./gitea.ts";
 import { askFor, bodiesOf, heldItems } from "./later-orders.ts";
 import { SECRETS } from "./recording.ts";
 
@@ -53,11 +56,11 @@ async function backUp(world: World) {
   const backup = await createDatabase(undefined, world.env.DATABASE_URL);
   backups.push(backup);
   await world.start();
-  return async () => {
+  return async (waits = 3) => {
     await world.stop();
     world.env.DATABASE_URL = backup.url;
     await world.start();
-    for (const _ of [1, 2, 3]) await world.advance(6 * SETTLED);
+    for (let wait = 0; wait < waits; wait++) await world.advance(6 * SETTLED);
   };
 }
 
@@ -171,3 +174,53 @@ test("an order waits while the verdicts cannot be read, through a restart, and h
   for (const _ of [1, 2]) await world.advance(6 * SETTLED);
   expect(world.orders().map(bodiesOf)).toEqual([["/fix"]]);
 });
+
+describe("after a restore, work from another source waits for a later pause", () => {
+  test.each(["by commit", "by label"])("%s", async (how) => {
+    const settings = "sources: { forge: { type: gitea, secret: FORGE } }";
+    const files = {
+      "rules.yml": "default_action: { queue: triage }",
+      "trust.yml":
+        "github: { trusted_actors: { logins: [ada] } }\nforge: { trusted_actors: { logins: [newcomer] } }",
+    };
+    const world = await startWorld({ settings, files, env: SECRETS });
+    world.receiver.status = 503;
+    await fetch(`${world.url}/hooks/acme/forge`, { method: "POST", ...giteaHook(world.now(), GITEA_TALK) });
+    await world.settle();
+    expect(await world.rows("orders")).toMatchObject([{ state: "waiting" }]);
+    const restore = await backUp(world);
+    if (how === "by commit") await world.configure({ settings: `${settings}\npaused: true`, files });
+    else await world.ada.label(deskOf(world).titled("Airlock status"), "airlock:paused");
+    await world.settle();
+    world.receiver.status = 200;
+    world.receiver.requests.length = 0;
+    world.github.fail({ path: how === "by commit" ? /airlock-config/ : /airlock-quarantine\/issues/ });
+    await restore(1);
+    expect(world.orders()).toEqual([]);
+    world.github.clearFaults();
+    for (const wait of [6 * SETTLED, SETTLED]) await world.advance(wait);
+    expect([world.orders(), await heldItems(world)]).toMatchObject([[], [{ reason: "paused" }]]);
+  });
+});
+
+test.each(["openIssue", "openDiscussion"] as const)(
+  "a restore posts no answer again, however long ago it was: %s",
+  async (open) => {
+    const world = await startWorld(config());
+    const thread = await world.ada[open](WIDGETS);
+    await world.ada.comment(thread, "/fix");
+    await world.settle();
+    const restore = await backUp(world);
+    const run = world.github.runs.at(-1)!;
+    world.github.upload(run, zipOf({ "answer.md": "Fixed." }));
+    world.github.moveRun(run, "success");
+    await world.advance(3 * HOUR);
+    world.github.build(() => {
+      for (let count = 0; count < 100; count++) void world.outsider.comment(thread, "+1");
+    });
+    await restore();
+    const { comments } = world.github.thread(thread);
+    expect(comments.filter(({ body }) => body?.includes("Fixed."))).toHaveLength(1);
+    expect(comments.filter(({ body }) => body?.includes("receipt-"))).toHaveLength(1);
+  },
+);
