@@ -1,5 +1,5 @@
 import { type Clearance, clearOrder } from "../gate/clear-order.ts";
-import { describeError } from "../gate/errors.ts";
+import { describeError, Later } from "../gate/errors.ts";
 import { fitOrder } from "../gate/fit-order.ts";
 import { laneAfter } from "../gate/history.ts";
 import { entry } from "../gate/names.ts";
@@ -40,7 +40,8 @@ export async function dispatch(run: Dispatching, tenant: Tenant): Promise<void> 
   await attempt(run, tenant).catch(async (error: unknown) => {
     const isRefused = error instanceof LaneRefused;
     if (isRefused || now() > job.createdAt + PASSING_TROUBLE) {
-      const phrase = isRefused ? error.message : "the thread or the agent cannot be reached";
+      const isOwnWords = isRefused || error instanceof Later;
+      const phrase = isOwnWords ? error.message : "the thread or the agent cannot be reached";
       const trouble = { phrase, detail: describeError(error) };
       await store.write(tenant.name, async (tx) => {
         const order = await findOrder(tx, { id: job.payload });

@@ -114,6 +114,17 @@ test("a disabled workflow is reported, and the order leaves once it is mended", 
   expect(receipts(issue)).toEqual([expect.stringContaining("**Sent**")]);
 });
 
+test("an order that waits for GitHub's rate limit says so, and blames no agent", async () => {
+  const issue = await desk.hold();
+  const mend = world.github.fail({ path: "/graphql", graphqlLimit: true, body: "timelineItems" });
+  await label(issue, "agent:code");
+  for (let minutes = 0; minutes < 4; minutes++) await world.advance(MINUTE);
+  expect(receipt(issue)).toContain("**Not sent yet** to the `code` agent: GitHub's rate limit was reached");
+  mend();
+  await world.advance(10 * MINUTE);
+  expect(receipts(issue)).toEqual([expect.stringContaining("**Sent**")]);
+});
+
 test("cancel stops a waiting order, and cancels a running workflow", async () => {
   const issue = await desk.hold();
   await say("ada", issue, "/airlock cancel");
