@@ -55,14 +55,14 @@ export async function decide(asked: Question, evaluate: Evaluate): Promise<Decis
   const { drop, outside, trace, ...judged } = judge(delivery, config, history);
   const actor = release?.actor ?? judged.actor;
 
-  const gated = { actor, rule: null, trace };
-  if (drop && !(release && drop === "ignored")) return { ...gated, ...dropped(drop) };
+  const gated = (outcome: Outcome): Decision => ({ actor, rule: null, trace, ...outcome });
+  if (drop && !(release && drop === "ignored")) return gated(dropped(drop));
   const command = release ? undefined : commandOf(delivery, config);
-  if (actor.trusted === false && !release && !command) return { ...gated, ...held("untrusted_actor") };
+  if (actor.trusted === false && !release && !command) return gated(held("untrusted_actor"));
 
-  const question = { ...asked, delivery, history, actor, outside, command };
+  const question = { config, now: asked.now, release, delivery, history, actor, outside, command };
   const choice = command ? chooseBy(command, history) : await choose(question, evaluate);
-  if (!choice) return { ...gated, ...dropped("command") };
+  if (!choice) return gated(dropped("command"));
   const ruled = { actor, rule: choice.rule, trace: { ...trace, passed: choice.passed } };
   if ("fault" in choice)
     return { ...ruled, disposition: "faulted", reason: "rule_fault", fault: choice.fault };

@@ -18,10 +18,10 @@ export type Hold = Pick<
 export function holdText(text: Text, facts: Facts, hold: Hold, history: History, order = "") {
   const verdicts = entriesFor(text, history.approvals).filter(isPersons);
   // What an edit replaced is kept only for the diff with an approved version.
-  const kept = { ...text, before: verdicts.length > 0 ? text.before : undefined };
+  const kept = text.before && verdicts.length === 0 ? { ...text, before: undefined } : text;
   const item: Item = {
-    ...hold,
     id: timedId(facts.at, `${facts.source} ${facts.fingerprint} ${text.part} ${hold.reason} ${order}`),
+    ...hold,
     facts: { ...factsOf(facts), texts: [kept] },
     version: versionOf(text),
   };

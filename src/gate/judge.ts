@@ -3,7 +3,7 @@ import { bareName, fold, matchesPieces } from "./names.ts";
 import { repoNameNow } from "./renames.ts";
 import { configFor, rosterOf, trustsWriter } from "./trust.ts";
 import type { Config, Settings } from "./types/config.ts";
-import type { DropReason } from "./types/decision.ts";
+import type { Actor, DropReason } from "./types/decision.ts";
 import type { Facts, Text } from "./types/delivery.ts";
 import type { History } from "./types/history.ts";
 import { ownText } from "./versions.ts";
@@ -16,7 +16,11 @@ export function judge(facts: Facts, config: Config, history: History) {
   const sender = roster.standing(facts.sender);
   const writers = facts.texts.map((text) => roster.standing(text.author));
   const trace = { senderEntry: sender.entry, authorEntry: writers.at(-1)?.entry ?? null, passed: null };
-  const names = { sender: facts.sender?.login ?? null, author: author?.login ?? null };
+  const actorWith = (trust: Omit<Actor, "sender" | "author">): Actor => ({
+    sender: facts.sender?.login ?? null,
+    author: author?.login ?? null,
+    ...trust,
+  });
 
   let drop: DropReason | null = sender.ignored ? "ignored" : null;
   if ([sender, ...writers].some(({ level }) => level === "blocked")) drop = "blocked";
@@ -24,7 +28,7 @@ export function judge(facts: Facts, config: Config, history: History) {
     drop = "unwatched_repo";
 
   if (roster.allowAll || roster.anonymous) {
-    const actor = { ...names, sender_trusted: null, author_trusted: null, trusted: roster.allowAll || null };
+    const actor = actorWith({ sender_trusted: null, author_trusted: null, trusted: roster.allowAll || null });
     return { actor, trace, drop, outside: [] as string[] };
   }
 
@@ -40,7 +44,7 @@ export function judge(facts: Facts, config: Config, history: History) {
   const sender_trusted = sender.level === "trusted" || (sender.level === "own_text" && author_trusted);
   const trusted =
     (roster.match === "author" || sender_trusted) && (roster.match === "sender" || author_trusted);
-  return { actor: { ...names, sender_trusted, author_trusted, trusted }, trace, drop, outside };
+  return { actor: actorWith({ sender_trusted, author_trusted, trusted }), trace, drop, outside };
 }
 
 /** Of GitHub's repos. Patterns match public ones only: a private one must be named in full. */

@@ -20,8 +20,13 @@ export async function onThreadEvent(
   request: GitHubRequest,
 ): Promise<Answer> {
   const { tenants, app, now } = services;
-  const { name: kind, ...rest } = request;
-  const delivery = readDelivery({ ...rest, type: "github", source: "github", kind, now: now() });
+  const delivery = readDelivery({
+    type: "github",
+    source: "github",
+    kind: request.name,
+    now: now(),
+    ...request,
+  });
   const sender = readSender(request.payload);
   let tenant = await tenants.enter(sender);
   // The config says which repo is the quarantine, and for a private repo that must not be out of date.

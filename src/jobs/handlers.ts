@@ -87,7 +87,7 @@ export function createJobs(services: Services, accept: Accept) {
     if (!tenant) return;
     const handler = handlers[job.kind as TenantKind] as Handler<Kind>;
     const configured = tenant.saved ? tenant : await loadConfigured(services, job.tenant);
-    const run = { ...services, job, keepLease } as Run;
+    const run = { job, keepLease, ...services } as Run;
     if (job.priority !== "order") await waitForBudget(run, configured, "read");
     return handler(run, configured);
   };

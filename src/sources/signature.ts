@@ -11,7 +11,6 @@ export interface Unverified {
   now: number;
 }
 
-/** How a source's requests arrive. A refusal is in our own words; null lets the request go on. */
 /** The account with the id `by` moved a branch from one commit to another. */
 export interface Push {
   by: string;
@@ -19,6 +18,7 @@ export interface Push {
   to: string;
 }
 
+/** How a source's requests arrive. A refusal is in our own words; null lets the request go on. */
 export interface Hook {
   /** Runs before the body is parsed. */
   refuse(request: Unverified): string | null;
@@ -46,16 +46,18 @@ export function sameSecret(given: string, expected: string): boolean {
 export function signs(signatures: string[], secret: string, ...parts: (string | Buffer)[]): boolean {
   const mac = createHmac("sha256", secret);
   for (const part of parts) mac.update(part);
-  const expected = mac.digest("hex");
-  return signatures.some((signature) => sameSecret(signature.toLowerCase(), expected));
+  const expected = mac.digest();
+  return signatures.some(
+    (each) => /^[\da-f]{64}$/i.test(each) && timingSafeEqual(Buffer.from(each, "hex"), expected),
+  );
 }
 
 /** The values of one scheme in a header such as `t=1,v1=a,v1=b`. */
 export function valuesOf(scheme: string, list: string): string[] {
   const members = list.split(",").map((member) => member.trim());
-  return members.flatMap((member) =>
-    member.startsWith(`${scheme}=`) ? member.slice(scheme.length + 1) : [],
-  );
+  return members
+    .filter((member) => member.startsWith(`${scheme}=`))
+    .map((member) => member.slice(scheme.length + 1));
 }
 
 /** A time in the future is refused too: it would keep a captured request good for longer. */

@@ -62,10 +62,27 @@ export async function insertItems(tx: Transaction, items: NewItem[]): Promise<vo
   const rows = items.map(({ item, attention = "issue", waiting, page = null, issue }) => {
     const { id, reason, version, lane, part, at: text_at, cause } = summarise(item);
     const { thread, fingerprint, source, subject } = item.facts;
-    const text = { id, part, version, text_at, author: item.actor.author, data: JSON.stringify(item) };
-    const origin = { fingerprint, source, subject: subject.key, title: titleOf(item) };
-    const hold = { state: "held" as const, at: tx.now, reason, cause, lane, attention };
-    return { ...text, ...origin, ...hold, thread: issue ?? thread, waiting, page };
+    return {
+      id,
+      thread: issue ?? thread,
+      part,
+      version,
+      text_at,
+      fingerprint,
+      source,
+      subject: subject.key,
+      title: titleOf(item),
+      author: item.actor.author,
+      state: "held" as const,
+      at: tx.now,
+      reason,
+      cause,
+      lane,
+      attention,
+      waiting,
+      page,
+      data: JSON.stringify(item),
+    };
   });
   await tx.insert("items", rows, SKIP_KNOWN);
 }

@@ -63,7 +63,7 @@ export async function hold(change: ThreadChange, facts: Facts, text: Text, why: 
   const { item, replaced } = holdText(
     text,
     facts,
-    { ...why, unsent: why.unsent && toStored(why.unsent) },
+    why.unsent ? { ...why, unsent: toStored(why.unsent) } : why,
     thread,
     order,
   );
@@ -109,12 +109,13 @@ export async function hold(change: ThreadChange, facts: Facts, text: Text, why: 
 
 /** Moves those of the items to which the event can still happen, and returns their ids. */
 export async function endItems(change: ThreadChange, items: { id: string }[], resolution: Resolution) {
+  if (items.length === 0) return [];
   const { tx, jobs, resolved } = change;
   const { by, event } = resolution;
   // Discards come by the hundred, and nobody waits for their issues to close.
   const isAwaited = by.startsWith("human:") && (event === "release" || event === "promote");
   const byId = new Map(items.map((item) => [item.id, item]));
-  if (byId.size > 0) await insertItems(tx, change.items.splice(0));
+  await insertItems(tx, change.items.splice(0));
   const won = await resolveItems(tx, [...byId.keys()], resolution);
   for (const { id, thread, page, state } of won) {
     Object.assign(byId.get(id) ?? {}, { state });
