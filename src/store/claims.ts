@@ -1,5 +1,5 @@
 import { DAY } from "../gate/time.ts";
-import { replacing, type Scope, type Transaction } from "./scope.ts";
+import { replacing, Scope, type Transaction } from "./scope.ts";
 
 export const FOR_EVER = Number.MAX_SAFE_INTEGER;
 /** GitHub can redeliver for three. */
@@ -20,14 +20,13 @@ export async function claim(tx: Transaction, keys: string[], until: number): Pro
   return taken.size === 0;
 }
 
+const claimed = Scope.prepare((scope, keys: string[], now: number) =>
+  scope.select("claims").select("key").where("key", "in", keys).where("until", ">", now),
+);
+
 export async function findClaimed(scope: Scope, keys: string[], now: number): Promise<Set<string>> {
   if (keys.length === 0) return new Set();
-  const rows = await scope
-    .select("claims")
-    .select("key")
-    .where("key", "in", keys)
-    .where("until", ">", now)
-    .execute();
+  const rows = await claimed(scope, keys, now);
   return new Set(rows.map(({ key }) => key));
 }
 

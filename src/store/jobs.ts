@@ -72,30 +72,36 @@ interface Lease {
 
 const DIED = "the server ended while doing it: see its log, and its memory";
 
+const takeDue = Scope.prepare(
+  (scope, queue: string, owner: string, now: number, until: number, most: number, running: string[]) => {
+    const due = scope
+      .select("jobs")
+      .select("key")
+      .where("queue", "=", queue)
+      .where("run_at", "<=", now)
+      .where("key", "not in", running)
+      .orderBy("rank")
+      .orderBy("run_at")
+      .orderBy("created_at")
+      // SQLite would compile the statement anew for each value of a bare parameter.
+      .limit(sql<number>`${most} + 0`);
+    // The second look at `run_at` is what makes a replica that waited on the row's lock leave it alone.
+    return scope
+      .update("jobs")
+      .set({ owner, run_at: until, again_at: null, again_rank: null, attempts: sql`attempts + 1` })
+      .set({
+        // A job that still has an owner was running in a process that ended, and may be what ends it.
+        held_up_at: sql`coalesce(held_up_at, case when owner is not null then cast(${now} as bigint) end)`,
+        held_up_by: sql`case when owner is null then held_up_by else ${DIED} end`,
+      })
+      .where("key", "in", due)
+      .where("run_at", "<=", now)
+      .returning(["kind", "key", "payload", "rank", "created_at", "attempts"]);
+  },
+);
+
 export async function lease(tx: Transaction, { queue, owner, until, most, running }: Lease): Promise<Job[]> {
-  const due = tx
-    .select("jobs")
-    .select("key")
-    .where("queue", "=", queue)
-    .where("run_at", "<=", tx.now)
-    .$if(running.length > 0, (query) => query.where("key", "not in", running))
-    .orderBy("rank")
-    .orderBy("run_at")
-    .orderBy("created_at")
-    .limit(most);
-  // The second look at `run_at` is what makes a replica that waited on the row's lock leave it alone.
-  const rows = await tx
-    .update("jobs")
-    .set({ owner, run_at: until, again_at: null, again_rank: null, attempts: sql`attempts + 1` })
-    .set({
-      // A job that still has an owner was running in a process that ended, and may be what ends it.
-      held_up_at: sql`coalesce(held_up_at, case when owner is not null then cast(${tx.now} as bigint) end)`,
-      held_up_by: sql`case when owner is null then held_up_by else ${DIED} end`,
-    })
-    .where("key", "in", due)
-    .where("run_at", "<=", tx.now)
-    .returning(["kind", "key", "payload", "rank", "created_at", "attempts"])
-    .execute();
+  const rows = await takeDue(tx, queue, owner, tx.now, until, most, ["", ...running]);
   return rows.map(({ kind, key, payload, rank, created_at, attempts }) => ({
     tenant: tx.tenant,
     kind,
@@ -115,7 +121,18 @@ export async function renew(tx: Transaction, owner: string, keys: string[], unti
   return Number((await query.executeTakeFirstOrThrow()).numUpdatedRows) === keys.length;
 }
 
+const removeUnlessAskedAgain = Scope.prepare((scope, key: string, owner: string) =>
+  scope
+    .delete("jobs")
+    .where("key", "=", key)
+    .where("owner", "=", owner)
+    .where("again_at", "is", null)
+    .returning("key"),
+);
+
 export async function finish(tx: Transaction, job: Job, ending: Ending): Promise<void> {
+  const isDone = !("wait" in ending) && ending.next === undefined;
+  if (isDone && (await removeUnlessAskedAgain(tx, job.key, job.owner)).length > 0) return;
   const isOurs = sql<boolean>`key = ${job.key} and owner = ${job.owner}`;
   const release = tx.update("jobs").where(isOurs).set({ owner: null, again_at: null });
   if ("error" in ending) {
@@ -128,10 +145,7 @@ export async function finish(tx: Transaction, job: Job, ending: Ending): Promise
     const waiting = { run_at, not_before: ending.wait, attempts: job.attempts - 1 };
     await release.set({ ...waiting, ...(ending.why && heldUp(tx, ending.why)) }).execute();
   } else {
-    const { next } = ending;
-    // Unless it was asked for again, this leaves nothing for the update below.
-    if (next === undefined) await tx.delete("jobs").where(isOurs).where("again_at", "is", null).execute();
-    const at = next ?? Number.MAX_SAFE_INTEGER;
+    const at = ending.next ?? Number.MAX_SAFE_INTEGER;
     const run_at = sql<number>`case when again_at < ${at} then again_at else ${at} end`;
     // Its next run has the priority of whoever asked for that run.
     const rank = sql<number>`coalesce(again_rank, rank)`;

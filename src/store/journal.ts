@@ -51,18 +51,27 @@ export function deliveryKeys(delivery: Identified): [id: string, body: string] {
   return [`id:${source}:${id}`, `body:${thread}:${fingerprint.slice(0, 24)}`];
 }
 
+const withReceipts = Scope.prepare((scope, ids: string[]) =>
+  scope.select("deliveries").select("receipt").where("receipt", "in", ids),
+);
+const withBodies = Scope.prepare((scope, threads: string[], fingerprints: string[]) =>
+  scope
+    .select("deliveries")
+    .select(["thread", "fingerprint"])
+    .where("thread", "in", threads)
+    .where("fingerprint", "in", fingerprints),
+);
+
 /** Those of their keys that are known. A delivery that has no row of the journal has claims in its place. */
 export async function findKnown(scope: Scope, deliveries: Identified[], now: number): Promise<Set<string>> {
-  const known = await findClaimed(scope, deliveries.flatMap(deliveryKeys), now);
-  const ids = deliveries.map((each) => deliveryKeys(each)[0]);
-  const journal = scope.select("deliveries");
-  for (const { receipt } of await journal.select("receipt").where("receipt", "in", ids).execute())
-    known.add(receipt ?? "");
-  const threads = deliveries.flatMap(({ thread }) => thread ?? []);
+  const keys = deliveries.map(deliveryKeys);
+  const ids = keys.map(([id]) => id);
+  const known = await findClaimed(scope, [...ids, ...keys.map(([, body]) => body)], now);
+  for (const { receipt } of await withReceipts(scope, ids)) known.add(receipt ?? "");
+  const threads = deliveries.map(({ thread }) => thread).filter((thread) => thread !== undefined);
   if (threads.length === 0) return known;
-  const bodies = journal.select(["thread", "fingerprint"]).where("thread", "in", threads);
   const fingerprints = deliveries.map(({ fingerprint }) => fingerprint);
-  for (const row of await bodies.where("fingerprint", "in", fingerprints).execute())
+  for (const row of await withBodies(scope, threads, fingerprints))
     known.add(deliveryKeys({ ...row, source: "", id: "" })[1]);
   return known;
 }
@@ -77,6 +86,10 @@ export async function findThread(scope: Scope, subjects: string[]): Promise<stri
     .where(sql`lower(subject)`, "in", subjects);
   return ((await query.limit(1).executeTakeFirst()) ?? (await items.limit(1).executeTakeFirst()))?.thread;
 }
+
+const addBytes = Scope.prepare((scope, bytes: number) =>
+  scope.update("tenants").set({ stored_bytes: sql<number>`stored_bytes + ${bytes}` }),
+);
 
 export async function insertDeliveries(tx: Transaction, entries: Entry[]): Promise<void> {
   const rows = entries.map(({ delivery, disposition, record, body }) => ({
@@ -95,8 +108,7 @@ export async function insertDeliveries(tx: Transaction, entries: Entry[]): Promi
   }));
   await tx.insert("deliveries", rows);
   const bytes = rows.reduce((sum, { size }) => sum + size, 0);
-  const stored_bytes = sql<number>`stored_bytes + ${bytes}`;
-  if (bytes > 0) await tx.update("tenants").set({ stored_bytes }).execute();
+  if (bytes > 0) await addBytes(tx, bytes);
 }
 
 export async function findBody(scope: Scope, { thread, fingerprint }: Facts): Promise<StoredBody | null> {

@@ -2,8 +2,7 @@ import { type Kysely, type Migration, Migrator, sql } from "kysely";
 import { Failure } from "../gate/errors.ts";
 import { UNSEEN } from "../gate/history.ts";
 import { buildLedger } from "./build-ledger.ts";
-
-type Flavour = "sqlite" | "postgres";
+import type { Flavour } from "./engine.ts";
 
 const SPELLING = {
   sqlite: { serial: "integer primary key", bytes: "blob", clustered: "without rowid" },

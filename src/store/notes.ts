@@ -1,10 +1,14 @@
-import { replacing, type Scope, type Transaction } from "./scope.ts";
+import { replacing, Scope, type Transaction } from "./scope.ts";
+
+const findNote = Scope.prepare((scope, key: string) =>
+  scope.select("notes").select("value").where("key", "=", key),
+);
 
 /** A small named value, such as a cursor, typed by whoever declares it. */
 export function note<T>(key: string) {
   return {
     async read(scope: Scope): Promise<T | undefined> {
-      const row = await scope.select("notes").select("value").where("key", "=", key).executeTakeFirst();
+      const [row] = await findNote(scope, key);
       return row && (JSON.parse(row.value) as T);
     },
     /** `undefined` removes it. */

@@ -9,21 +9,30 @@ export function insertOrder(tx: Transaction, request: OrderRequest, config: stri
   const { id, lane, origins } = request;
   const [record, data] = [JSON.stringify(toRecord(request, config)), JSON.stringify(request)];
   const row = { id, lane, at: tx.now, record, data, thread: origins[0].facts.thread, work: workOf(request) };
-  return tx.insert("orders", [{ ...row, state: "waiting" }], SKIP_KNOWN);
+  return tx.insert("orders", [{ state: "waiting", ...row }], SKIP_KNOWN);
 }
+
+const orderBy = (column: "id" | "run") =>
+  Scope.prepare((scope, value: string) =>
+    scope
+      .select("orders")
+      .select(["id", "thread", "lane", "state", "data", "progress"])
+      .where(column, "=", value),
+  );
+const [byId, byRun] = [orderBy("id"), orderBy("run")];
 
 /** `request` is null once the order has stopped waiting. */
 export async function findOrder(scope: Scope, which: { id: string } | { run: string }) {
-  const all = scope.select("orders").select(["id", "thread", "lane", "state", "data", "progress"]);
-  const query = "id" in which ? all.where("id", "=", which.id) : all.where("run", "=", which.run);
-  const row = await query.executeTakeFirst();
+  const [row] = await ("id" in which ? byId(scope, which.id) : byRun(scope, which.run));
   if (!row) return null;
-  const { data, progress, ...order } = row;
+  const { id, thread, lane, state, data, progress } = row;
   const request = data ? (JSON.parse(data) as OrderRequest) : null;
-  const { lane, state } = order;
   const asker = request && askerOf(request, lane);
   return {
-    ...order,
+    id,
+    thread,
+    lane,
+    state,
     request,
     progress: progress ? (JSON.parse(progress) as Progress) : { asker, lane, state, askedAt: request?.at },
   };
@@ -41,20 +50,30 @@ export interface OrderEnd {
   end: WorkOrder | string;
 }
 
+const update = Scope.prepare(
+  (
+    scope,
+    id: string,
+    state: OrderState,
+    run: string | null,
+    progress: string,
+    record: string | null,
+    now: number,
+  ) =>
+    scope
+      .update("orders")
+      .set({ state, run, progress, ...(record !== null && { done_at: now, data: null, record }) })
+      .where("id", "=", id),
+);
+
 export async function saveProgress(
   tx: Transaction,
   id: string,
   progress: Progress & { state: OrderState },
   ending?: OrderEnd,
 ) {
-  const values = { state: progress.state, run: progress.run?.id ?? null, progress: JSON.stringify(progress) };
-  const record = ending && JSON.stringify(toRecord(ending.request, ending.config, ending.end));
-  const done = record && { done_at: tx.now, data: null, record };
-  await tx
-    .update("orders")
-    .set({ ...values, ...done })
-    .where("id", "=", id)
-    .execute();
+  const record = ending ? JSON.stringify(toRecord(ending.request, ending.config, ending.end)) : null;
+  await update(tx, id, progress.state, progress.run?.id ?? null, JSON.stringify(progress), record, tx.now);
 }
 
 export function countOrders(scope: Scope, since: number) {

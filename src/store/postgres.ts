@@ -52,12 +52,12 @@ export function postgres(connectionString: string): Engine {
   });
   const db = new Kysely<Tables>({ dialect });
   return {
-    reader: db,
+    reader: { db, flavour: "postgres" },
     transact: (tenants, run) =>
       db.transaction().execute(async (trx) => {
         const ids = sql`select distinct hashtext(name) as id from unnest(${tenants}::text[]) as name order by id`;
         await sql`select pg_advisory_xact_lock(id) from (${ids}) as ids`.execute(trx);
-        return run({ db: trx, insert: (...insert) => insertRows(trx, ...insert) });
+        return run({ db: trx, flavour: "postgres", insert: (...insert) => insertRows(trx, ...insert) });
       }),
     async migrate() {
       migrating = true;

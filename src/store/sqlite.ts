@@ -6,6 +6,7 @@ import { Kysely, SqliteDialect } from "kysely";
 import { LRUCache } from "lru-cache";
 import type { Engine, Session } from "./engine.ts";
 import { migrate } from "./migrations.ts";
+import { tendLog } from "./sqlite-log.ts";
 import type { Tables } from "./tables.ts";
 
 /** How long a write waits for another process to give up the lock. */
@@ -16,11 +17,12 @@ const PRAGMAS = [
   // For a new file. A delivery fills several pages, and each is written on its own.
   "page_size = 8192",
   "journal_mode = WAL",
-  "synchronous = FULL",
+  // Each commit is flushed all the same, by `tendLog`.
+  "synchronous = NORMAL",
   // Expired text is overwritten, not just unlinked.
   "secure_delete = ON",
-  // In pages. A checkpoint stops the event loop, so it should be both rare and short.
-  "wal_autocheckpoint = 2000",
+  // In pages. Under steady writes, only the writer can copy the last few pages and so start the log anew.
+  "wal_autocheckpoint = 4000",
   "journal_size_limit = 67108864",
 ];
 
@@ -30,18 +32,20 @@ export function sqlite(path: string): Engine {
   const [writer, reader] = [connect(path), connect(path)];
   const session: Session = {
     db: writer.db,
+    flavour: "sqlite",
     async insert(start, rows, end) {
       const statement = writer.prepare(`${start} values (${rows[0]?.map(() => "?").join()}) ${end}`);
       for (const row of rows) statement.run(row);
     },
   };
 
+  const log = tendLog(writer.prepare);
   const transact: Engine["transact"] = async (_tenants, run) => {
     // After a plain `begin`, a second process could take the lock between our reading and our writing.
     await whenFree(() => writer.prepare("begin immediate").run());
     try {
       const result = await run(session);
-      writer.prepare("commit").run();
+      await log.commit();
       return result;
     } finally {
       // After a full disk SQLite has rolled back by itself.
@@ -50,8 +54,9 @@ export function sqlite(path: string): Engine {
   };
 
   return {
-    reader: reader.db,
+    reader: { db: reader.db, flavour: "sqlite" },
     transact,
+    assertSound: log.assertSound,
     async migrate() {
       for (const pragma of PRAGMAS) await whenFree(() => writer.file.pragma(pragma));
       reader.file.pragma("query_only = ON");
@@ -59,6 +64,7 @@ export function sqlite(path: string): Engine {
       await transact([], ({ db }) => migrate(db, "sqlite"));
     },
     async close() {
+      await log.close();
       // The last connection to close folds the log into the file, which only the writer may do.
       reader.file.close();
       writer.file.close();

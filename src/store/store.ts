@@ -18,7 +18,7 @@ interface Write {
 }
 
 export async function openStore(url: string, now = Date.now) {
-  const { reader, transact, close } = await openDatabase(url);
+  const { reader, transact, assertSound, close } = await openDatabase(url);
   const events = new EventEmitter<{ work: [tenant: string, queue: string, at: number] }>();
 
   async function commit(writes: Write[]): Promise<unknown[]> {
@@ -58,8 +58,11 @@ export async function openStore(url: string, now = Date.now) {
     read: (tenant: string) => new Scope(reader, tenant),
     write,
     enqueue: (tenant: string, jobs: NewJob[]) => write(tenant, (tx) => enqueue(tx, jobs)),
-    tenants: () => reader.selectFrom("tenants").selectAll().execute(),
-    ping: () => sql`select 1 from tenants limit 1`.execute(reader),
+    tenants: () => reader.db.selectFrom("tenants").selectAll().execute(),
+    async ping(): Promise<void> {
+      assertSound?.();
+      await sql`select 1 from tenants limit 1`.execute(reader.db);
+    },
     async close(): Promise<void> {
       // Writes run in turn, so this one ends after all that were asked for.
       await write(INSTANCE, async () => {}).catch(() => {});

@@ -1,5 +1,5 @@
 import { type Selectable, sql } from "kysely";
-import { replacing, type Scope, type Table, type Transaction } from "./scope.ts";
+import { replacing, Scope, type Table, type Transaction } from "./scope.ts";
 import type { Tables } from "./tables.ts";
 
 export type TenantRow = Selectable<Tables["tenants"]>;
@@ -21,8 +21,10 @@ const TENANT_TABLES = {
 } satisfies { [T in Exclude<Table, "tenants">]: keyof Tables[T] };
 const BITE = 1000;
 
-export function findTenant(scope: Scope): Promise<TenantRow | undefined> {
-  return scope.select("tenants").selectAll().executeTakeFirst();
+const ownRow = Scope.prepare((scope) => scope.select("tenants").selectAll());
+
+export async function findTenant(scope: Scope): Promise<TenantRow | undefined> {
+  return (await ownRow(scope))[0];
 }
 
 export async function saveInstallation(tx: Transaction, installationId: number, accountId: string | null) {

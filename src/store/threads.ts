@@ -24,9 +24,44 @@ export interface Wanted {
   allOrders?: boolean;
 }
 
+/** Without `parts`, of all parts. */
+function rowsOf<T extends "parts" | "approvals" | "items">(
+  scope: Scope,
+  table: T,
+  keys: string[],
+  parts: string[] | null,
+) {
+  const rows = scope.select(table).where(sql.ref("thread"), "in", keys);
+  return parts ? rows.where(sql.ref("part"), "in", parts) : rows;
+}
+
+const sightings = Scope.prepare((scope, keys: string[], parts: string[] | null) =>
+  rowsOf(scope, "parts", keys, parts).select(["thread", "part", "state"]),
+);
+const verdicts = Scope.prepare((scope, keys: string[], parts: string[] | null) =>
+  rowsOf(scope, "approvals", keys, parts).select(["thread", "data"]),
+);
+const items = Scope.prepare((scope, keys: string[], parts: string[] | null) =>
+  rowsOf(scope, "items", keys, parts)
+    .select(["seq", "thread", "id", "reason", "version", "lane", "part", "cause", "state", "text_at as at"])
+    .select("attention")
+    .where("state", "!=", "superseded"),
+);
+const issues = Scope.prepare((scope, keys: string[]) =>
+  scope.select("issues").select(["key", "open", "number"]).where("key", "in", keys),
+);
+const orders = Scope.prepare((scope, keys: string[], since: number) =>
+  scope
+    .select("orders")
+    .select(["seq", "thread", "id", "lane", "at", "work", "state", "run"])
+    .select(sql<number>`cast(record like '%"released_by":"classifier:%' as integer)`.as("byClassifier"))
+    .where("thread", "in", keys)
+    .where(sql`at + 0`, ">", since),
+);
+
 export async function loadThreads(scope: Scope, wanted: Wanted[]): Promise<(key: string) => StoredThread> {
   const threads = new Map<string, StoredThread>(
-    wanted.map(({ key }) => [key, { ...noHistory(), key, issue: null }]),
+    wanted.map(({ key }) => [key, { key, issue: null, ...noHistory() }]),
   );
   const find = (key: string): StoredThread => {
     const found = threads.get(key);
@@ -35,44 +70,26 @@ export async function loadThreads(scope: Scope, wanted: Wanted[]): Promise<(key:
   };
   if (threads.size === 0) return find;
   const keys = [...threads.keys()];
-  const whole = wanted.some(({ parts }) => !parts);
-  const parts = [...new Set(["head", "", ...wanted.flatMap((each) => each.parts ?? [])])];
-  const from = <T extends "parts" | "approvals">(table: T) =>
-    scope
-      .select(table)
-      .where(sql.ref("thread"), "in", keys)
-      .$if(!whole, (query) => query.where(sql.ref("part"), "in", parts));
+  const parts = wanted.every((each) => each.parts)
+    ? [...new Set(["head", "", ...wanted.flatMap((each) => each.parts ?? [])])]
+    : null;
 
-  for (const { thread, part, state } of await from("parts").select(["thread", "part", "state"]).execute())
+  for (const { thread, part, state } of await sightings(scope, keys, parts))
     find(thread).parts.set(part, JSON.parse(state) as Seen);
-  for (const { thread, data } of await from("approvals").select(["thread", "data"]).execute())
+  for (const { thread, data } of await verdicts(scope, keys, parts))
     find(thread).approvals.push(JSON.parse(data) as Approval);
-  const items = await scope
-    .select("items")
-    .select(["seq", "thread", "id", "reason", "version", "lane", "part", "cause", "state", "text_at as at"])
-    .select("attention")
-    .where("thread", "in", keys)
-    .$if(!whole, (query) => query.where("part", "in", parts))
-    .where("state", "!=", "superseded")
-    .execute();
-  for (const { thread, ...item } of items.toSorted((a, b) => a.seq - b.seq)) find(thread).items.push(item);
-
-  const issues = scope.select("issues").select(["key", "open", "number"]).where("key", "in", keys);
-  for (const { key, open, number } of await issues.execute())
+  for (const item of inOrder(await items(scope, keys, parts))) find(item.thread).items.push(item);
+  for (const { key, open, number } of await issues(scope, keys))
     find(key).issue = open === 1 || number === null ? "open" : "closed";
 
-  const times = wanted.flatMap(({ ordersAt, allOrders }) => (allOrders ? 0 : (ordersAt ?? [])));
-  if (times.length === 0) return find;
-  const orders = await scope
-    .select("orders")
-    .select(["seq", "thread", "id", "lane", "at", "work", "state", "run"])
-    .select(sql<number>`cast(record like '%"released_by":"classifier:%' as integer)`.as("byClassifier"))
-    .where("thread", "in", keys)
-    .where(sql`at + 0`, ">", Math.min(...times) - HOUR)
-    .execute();
-  for (const { thread, ...order } of orders.toSorted((a, b) => a.seq - b.seq))
-    find(thread).orders.push(order);
+  const since = Math.min(...wanted.map(({ ordersAt = Infinity, allOrders }) => (allOrders ? 0 : ordersAt)));
+  if (since === Infinity) return find;
+  for (const order of inOrder(await orders(scope, keys, since - HOUR))) find(order.thread).orders.push(order);
   return find;
+}
+
+function inOrder<R extends { seq: number }>(rows: R[]): R[] {
+  return rows.toSorted((a, b) => a.seq - b.seq);
 }
 
 export async function loadThread(scope: Scope, wanted: Wanted): Promise<History> {

@@ -1,9 +1,11 @@
+import fc from "fast-check";
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
 import { sql } from "kysely";
 import { claim, findClaimed, FOR_EVER, unclaim } from "../../src/store/claims.ts";
 import { enqueue } from "../../src/store/jobs.ts";
 import { note, readNotes } from "../../src/store/notes.ts";
+import { Scope } from "../../src/store/scope.ts";
 import { openDatabase, openStore } from "../../src/store/store.ts";
 import { markRemoved, purgeTenant, saveInstallation } from "../../src/store/tenants.ts";
 import { createDatabase, POSTGRES, runSql } from "../support/database.ts";
@@ -95,11 +97,51 @@ test("processes that start together on a new database each read, then write, and
   }
 });
 
-test("commits wait for the disk", async () => {
+test.runIf(POSTGRES)("commits wait for PostgreSQL's disk", async () => {
   const { transact, close } = await openDatabase(stores.url);
-  const setting = sql.raw(POSTGRES ? "show synchronous_commit" : "select * from pragma_synchronous");
-  const { rows } = await transact([], ({ db }) => setting.execute(db)).finally(close);
-  expect(rows).toEqual([POSTGRES ? { synchronous_commit: "on" } : { synchronous: 2 }]);
+  const { rows } = await transact([], ({ db }) => sql`show synchronous_commit`.execute(db)).finally(close);
+  expect(rows).toEqual([{ synchronous_commit: "on" }]);
+});
+
+test("a prepared query gives each call its own tenant, values and list", async () => {
+  const find = Scope.prepare((scope, keys: string[], until: number | null) => {
+    const named = scope.select("claims").select("key").where("key", "in", keys).orderBy("key");
+    return until === null ? named : named.where("until", "=", until);
+  });
+  const rows = "abcdefghi"
+    .split("")
+    .flatMap((key, n) =>
+      ["x", "y"].map((tenant) => ({ tenant, key: tenant === "x" ? key : key + key, until: 1 + (n % 2) })),
+    );
+  for (const { tenant, key, until } of rows) await take(tenant, key, until, 0);
+  const keys = fc.subarray(
+    rows.map(({ key }) => key),
+    { minLength: 1 },
+  );
+  await fc.assert(
+    fc.asyncProperty(
+      fc.constantFrom("x", "y"),
+      keys,
+      fc.constantFrom(1, 2, null),
+      async (tenant, asked, until) => {
+        const right = rows.filter(
+          (row) => row.tenant === tenant && asked.includes(row.key) && (until ?? row.until) === row.until,
+        );
+        expect(await find(stores.one.read(tenant), asked, until)).toEqual(right.map(({ key }) => ({ key })));
+      },
+    ),
+    { seed: 1 },
+  );
+});
+
+test("a prepared query that computes with an argument fails, rather than keeping the first value", async () => {
+  const find = Scope.prepare((scope, now: number) =>
+    scope
+      .select("claims")
+      .select("key")
+      .where("until", ">", now + 1),
+  );
+  await expect(find(stores.one.read("a"), 1)).rejects.toThrow(TypeError);
 });
 
 test("a database that a newer version wrote is refused", async () => {
