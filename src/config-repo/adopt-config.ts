@@ -10,7 +10,7 @@ import { readDirectory } from "../github/directory.ts";
 import { job, STATUS_ISSUE, syncJob } from "../store/job-kinds.ts";
 import { enqueue, type NewJob, retryNow } from "../store/jobs.ts";
 import { latestSamples } from "../store/journal.ts";
-import { note } from "../store/notes.ts";
+import { lastingSince } from "../store/notes.ts";
 import { Transaction } from "../store/scope.ts";
 import { bumpRevision } from "../store/tenants.ts";
 import { setNotice } from "../tenants/notices.ts";
@@ -33,7 +33,6 @@ export type Adopting = "store" | "now" | "tenants" | "github" | "sandbox" | "ope
 
 export const SAMPLES = 50;
 const LONGEST_BLIP = 5 * MINUTE;
-const unreadSince = note<number>("config-unread");
 const PAUSED =
   "\n\n**Airlock is paused.** `paused: true` applies even from a refused commit, and only a commit that is accepted can unpause.";
 
@@ -100,9 +99,7 @@ async function outlastBlip({ store, now }: Needs<"store" | "now">, tenant: Tenan
   const { name, saved, config, configRepo } = tenant;
   const repos = config.directory?.repos;
   const isDoubtful = head === null && saved?.seen && (!repos || Object.values(repos).includes(configRepo));
-  const stored = await unreadSince.read(store.read(name));
-  const since = isDoubtful ? (stored ?? now()) : undefined;
-  if (since !== stored) await store.write(name, (tx) => unreadSince.write(tx, since));
+  const since = await lastingSince(store, name, "config-unread", isDoubtful ? now() : undefined);
   if (since !== undefined && Math.abs(now() - since) < LONGEST_BLIP)
     throw new Failure("GitHub does not show the config repo, so the last config stays in force for now");
 }

@@ -5,6 +5,7 @@ import { sourceTypes } from "./cross-check.ts";
 import type { Loaded } from "./load-config.ts";
 import { type Problem, quote } from "../schema/problem.ts";
 import { trustOn } from "./schemas/trust.ts";
+import { firstFew } from "../text/shorten.ts";
 
 // A candidate config beside the one in force.
 
@@ -72,7 +73,5 @@ function* widenings(before: SourceTrust, after: SourceTrust): Generator<[path: s
 /** The names that only `after` has, in words; empty if there is none. */
 function added(before: string[], after: string[]): string {
   const known = new Set(before);
-  const names = after.filter((name) => !known.has(name));
-  const more = names.length > 20 ? ` and ${names.length - 20} more` : "";
-  return names.slice(0, 20).map(quote).join(", ") + more;
+  return firstFew(after.filter((name) => !known.has(name)).map(quote));
 }

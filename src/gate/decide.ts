@@ -10,7 +10,7 @@ import { promote } from "./promotion.ts";
 import { HOUR, MINUTE } from "./time.ts";
 import { configFor, mayGiveVerdict } from "./trust.ts";
 import type { Action, Config } from "./types/config.ts";
-import type { Actor, Decision, DropReason, OrderRequest, Outcome, Release } from "./types/decision.ts";
+import type { Actor, Decision, DropReason, OrderRequest, Fate, Release } from "./types/decision.ts";
 import type { AirlockCommand, Delivery, Facts } from "./types/delivery.ts";
 import type { History, OrderSummary } from "./types/history.ts";
 import type { Evaluate, Fault } from "./types/rules.ts";
@@ -43,7 +43,7 @@ interface Admitted extends Question {
 }
 
 type Choice = { rule: string | null; passed: number | null } & ({ action: Action } | { fault: Fault });
-type Held = Extract<Outcome, { disposition: "quarantined" }>;
+type Held = Extract<Fate, { disposition: "quarantined" }>;
 
 /** The one place where a delivery's fate is decided. It rejects only if `evaluate` does. */
 export async function decide(asked: Question, evaluate: Evaluate): Promise<Decision> {
@@ -55,7 +55,7 @@ export async function decide(asked: Question, evaluate: Evaluate): Promise<Decis
   const { drop, outside, trace, ...judged } = judge(delivery, config, history);
   const actor = release?.actor ?? judged.actor;
 
-  const gated = (outcome: Outcome): Decision => ({ actor, rule: null, trace, ...outcome });
+  const gated = (outcome: Fate): Decision => ({ actor, rule: null, trace, ...outcome });
   if (drop && !(release && drop === "ignored")) return gated(dropped(drop));
   const command = release ? undefined : commandOf(delivery, config);
   if (actor.trusted === false && !release && !command) return gated(held("untrusted_actor"));
@@ -67,7 +67,7 @@ export async function decide(asked: Question, evaluate: Evaluate): Promise<Decis
   if ("fault" in choice)
     return { ...ruled, disposition: "faulted", reason: "rule_fault", fault: choice.fault };
   const nearMiss = await findNearMiss(question, choice.action, evaluate);
-  return { ...ruled, ...(nearMiss ?? carryOut(question, choice.rule, choice.action)) };
+  return { ...ruled, ...(nearMiss ?? applyAction(question, choice.rule, choice.action)) };
 }
 
 function held(
@@ -78,7 +78,7 @@ function held(
   return { disposition: "quarantined", reason, lane, ...more };
 }
 
-function dropped(reason: DropReason): Outcome {
+function dropped(reason: DropReason): Fate {
   return { disposition: "dropped", reason };
 }
 
@@ -111,7 +111,7 @@ async function findNearMiss(
 }
 
 /** What comes of the action that the rules or a command chose. */
-function carryOut(question: Admitted, rule: string | null, action: Action): Outcome {
+function applyAction(question: Admitted, rule: string | null, action: Action): Fate {
   const { delivery, config, history, now, release, actor, command } = question;
   if ("drop" in action) return dropped("rule_action");
   const byDefaultAlone = actor.trusted === null && rule === null && !release?.lane;

@@ -1,4 +1,4 @@
-import { isoTime } from "../gate/time.ts";
+import { HOUR, isoTime } from "../gate/time.ts";
 import type { Subject } from "../gate/types/delivery.ts";
 import { unless } from "./client.ts";
 import { createComment, listMarkedComments, marked, markerOf, type Place } from "./markers.ts";
@@ -29,7 +29,9 @@ interface Discussion {
 }
 
 /** Posts or edits one comment of ours on a thread. Resolves to its id, or null if the thread does not take it. */
-export function keepComment(place: Place, thread: { type: Subject["type"]; number: number }, wanted: Wanted) {
+export function keepComment(place: Place, thread: { type: Subject["type"]; number: number }, given: Wanted) {
+  // The hour allows for GitHub's clock.
+  const wanted = { ...given, triedSince: Math.max(0, given.triedSince - HOUR) };
   return thread.type === "discussion"
     ? onDiscussion(place, thread.number, wanted).catch(unlessRefused)
     : unless([403, 404, 410, 422], onIssue(place, thread.number, wanted));

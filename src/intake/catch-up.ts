@@ -6,7 +6,7 @@ import { type Client, unless } from "../github/client.ts";
 import { INTAKE_EVENTS } from "../sources/github.ts";
 import { STEERING_EVENTS } from "../sources/steering.ts";
 import { deliveryKeys, findKnown } from "../store/journal.ts";
-import { note } from "../store/notes.ts";
+import { lastingSince, note } from "../store/notes.ts";
 import { INSTANCE } from "../store/store.ts";
 import { readInstallations } from "../tenants/installations.ts";
 import { setNotice, STUCK_AFTER, tellOwner } from "../tenants/notices.ts";
@@ -39,7 +39,6 @@ interface Progress {
 export const caughtUp = note<Progress>("caught-up");
 const gapEnded = note<number>("gap");
 const refusedSpan = note<[from: number, to: number]>("refused");
-const failingSince = note<number>("undelivered");
 
 const UNDELIVERED = `### Deliveries do not get through
 
@@ -188,10 +187,9 @@ async function tellOfFailures(
   const failed = lacking.find(
     (each) => each.installation === installation && each.redelivery && each.answeredAt === undefined,
   );
-  const stored = await failingSince.read(store.read(name));
   // The storage bound has a notice of its own.
-  const since = failed && storedBytes <= operator.maxStoredBytes ? (stored ?? failed.at) : undefined;
-  if (since !== stored) await store.write(name, (tx) => failingSince.write(tx, since));
+  const at = storedBytes <= operator.maxStoredBytes ? failed?.at : undefined;
+  const since = await lastingSince(store, name, "undelivered", at);
   const isStuck = since !== undefined && since <= time - STUCK_AFTER;
   await tellOwner(services, name, "undelivered", isStuck ? UNDELIVERED : undefined);
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { describeError, Failure } from "../gate/errors.ts";
 import { boundaryOf } from "../gate/privacy/boundary.ts";
 import { parseQuery } from "../gate/privacy/jql.ts";
+import { type Finding, ok, problem, warning } from "../schema/finding.ts";
 import { count } from "../text/shorten.ts";
 import { readComments, readHistory } from "./activity.ts";
 import { Jira, orRefused, parseAnswer, Refused, type Site } from "./client.ts";
@@ -13,18 +14,8 @@ import { areValid } from "./queries.ts";
 import { askRoles } from "./roles.ts";
 import { findLatest } from "./search.ts";
 
-interface Finding {
-  level: "ok" | "warning" | "problem";
-  message: string;
-  fix: string | null;
-}
-
 const REPORT = "Airlock cannot poll this site; please report it, naming the expression";
 const SAMPLES = 20;
-
-const ok = (message: string): Finding => ({ level: "ok", message, fix: null });
-const warning = (message: string, fix: string): Finding => ({ level: "warning", message, fix });
-const problem = (message: string, fix: string): Finding => ({ level: "problem", message, fix });
 
 /**
  * Who the token is, and whether the site takes each query and expression. A finding tells only of what was

@@ -1,4 +1,4 @@
-import { chunks } from "../gate/chunks.ts";
+import { chunks, groupBy } from "../gate/chunks.ts";
 import { type Boundary, boundaryOf, type Status } from "../gate/privacy/boundary.ts";
 import { DAY } from "../gate/time.ts";
 import type { Delivery } from "../gate/types/delivery.ts";
@@ -180,8 +180,8 @@ function takeNews(state: State, read: Read, readAt: number): Reading {
 }
 
 async function deliver({ poll, jira, roles, state }: Cycle, readings: Reading[]): Promise<Delivery[]> {
-  for (const project of new Set(readings.flatMap((one) => one.project ?? []))) {
-    const own = readings.filter((one) => one.project === project);
+  for (const [project, own] of groupBy(readings, (one) => one.project)) {
+    if (project === null) continue;
     const known = roles.get(project) ?? { names: new Map(), refusals: 0, doubtful: project in state.noRoles };
     roles.set(project, known);
     await learnRoles(jira, project, own.flatMap(accountsIn), known);

@@ -1,6 +1,7 @@
+import { groupBy } from "../gate/chunks.ts";
 import type { JiraDriver, SourceTrust } from "../gate/types/config.ts";
 import { code } from "../text/inert.ts";
-import { count } from "../text/shorten.ts";
+import { count, firstFew } from "../text/shorten.ts";
 import { showIssue } from "./identity.ts";
 import { type State, SUSPICIOUS } from "./state.ts";
 
@@ -16,20 +17,16 @@ export interface Troubles {
   blind: boolean;
 }
 
-const LISTED = 20;
-
 export function troublesOf(driver: JiraDriver, key: string, { marks, noRoles, blind }: State): Troubles {
   const opaque = driver.privacy_gate.opaque_ids;
   const nameOf = (id: number, known = `id = ${id}`) => showIssue(driver, key, { id, key: known }).key;
-  const together = new Map<number, number>();
-  for (const { vanished } of marks.values())
-    if (vanished) together.set(vanished, (together.get(vanished) ?? 0) + 1);
+  const together = groupBy(marks, ([, { vanished }]) => vanished);
   return {
     setAside: [...marks].flatMap(([id, { unread }]) =>
       unread?.what ? { issue: nameOf(id, unread.key), what: unread.what } : [],
     ),
-    vanished: [...marks].flatMap(([id, { vanished = 0 }]) =>
-      (together.get(vanished) ?? 0) >= SUSPICIOUS ? nameOf(id) : [],
+    vanished: [...together].flatMap(([when, group]) =>
+      when && group.length >= SUSPICIOUS ? group.map(([id]) => nameOf(id)) : [],
     ),
     noRoles: Object.values(noRoles).map((project) => (opaque ? "[hidden]" : project)),
     blind: blind ?? false,
@@ -67,6 +64,5 @@ export function describeTroubles(
 }
 
 function list(lines: string[]): string {
-  const more = lines.length > LISTED ? [`and ${lines.length - LISTED} more`] : [];
-  return [...lines.slice(0, LISTED), ...more].map((line) => `- ${line}`).join("\n");
+  return `- ${firstFew(lines, "\n- ", "\n- ")}`;
 }

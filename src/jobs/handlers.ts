@@ -38,7 +38,7 @@ import { askForRecovery, recoverLedger } from "../verdicts/recover-ledger.ts";
 import { reply } from "../verdicts/reply.ts";
 import { createRunner, type Execute } from "./runner.ts";
 
-const LONGEST_RECOVERY = 5 * SECOND;
+const RECOVERY_HEAD_START = 5 * SECOND;
 const NOT_OUR_TURN = "another process is polling, or a failed poll is waiting for its retry";
 
 type TenantKind = Exclude<Kind, "catchUp">;
@@ -130,7 +130,7 @@ export function createJobs(services: Services, accept: Accept) {
       });
       // On a restored backup, other work would act without the verdicts that were given since.
       const recovered = Promise.allSettled(all.map(({ name }) => runner.runWith(name, "recover", execute)));
-      const patience = sleep(LONGEST_RECOVERY, undefined, { ref: false });
+      const patience = sleep(RECOVERY_HEAD_START, undefined, { ref: false });
       starting = Promise.race([recovered, patience]).then(() => runner.start());
     },
 

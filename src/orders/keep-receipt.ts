@@ -1,7 +1,7 @@
 import { Later } from "../gate/errors.ts";
 import { githubThread } from "../gate/names.ts";
 import { type Asker, isFailure, type Progress } from "../gate/receipt.ts";
-import { HOUR, MINUTE } from "../gate/time.ts";
+import { MINUTE } from "../gate/time.ts";
 import { findRepo } from "../github/client.ts";
 import { keepComment } from "../github/keep-comment.ts";
 import { findIssues } from "../store/issues.ts";
@@ -43,7 +43,7 @@ async function comment(run: Keeping, tenant: Tenant, { progress, comment: known,
     body,
     known,
     // It may have been posted by an attempt whose answer was lost, or after the backup that the store came from.
-    triedSince: at - HOUR,
+    triedSince: at,
   };
   const posted = await keepComment(
     { ...repo, client, bot: run.bot },

@@ -1,4 +1,5 @@
 import { ATTENTIONS } from "../gate/attention.ts";
+import { groupBy } from "../gate/chunks.ts";
 import type { Item } from "../gate/types/history.ts";
 import type { Written } from "../github/sync-issue.ts";
 import type { IssueRow } from "../store/issues.ts";
@@ -32,9 +33,7 @@ export function isInBody(page: string | null): boolean {
 }
 
 export function byPage(sections: Section[]): Map<string, Section[]> {
-  const pages = new Map<string, Section[]>();
-  for (const section of sections) pages.set(section.page, [...(pages.get(section.page) ?? []), section]);
-  return pages;
+  return groupBy(sections, ({ page }) => page);
 }
 
 export function writtenOf(issue: IssueRow | undefined): Partial<Written> {

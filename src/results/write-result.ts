@@ -11,7 +11,7 @@ import {
   takesResults,
   whyNotThere,
 } from "../gate/result.ts";
-import { DAY, HOUR, MINUTE } from "../gate/time.ts";
+import { DAY, MINUTE } from "../gate/time.ts";
 import { postAnswer } from "../github/answers.ts";
 import { unless } from "../github/client.ts";
 import { TooCostly } from "../sandbox/text-pool.ts";
@@ -98,12 +98,12 @@ async function writeParts(
   const writeAnswer = async (given: NonNullable<typeof answer>): Promise<Result["answer"]> => {
     if (!outputs.comment) return { refused: "not_taken" };
     if ("refused" in given) return given;
-    // It may have been posted after the backup that the store came from. The hour allows for GitHub's clock.
+    // It may have been posted after the backup that the store came from.
     const part = await postAnswer(place, subject, {
       ...given,
       order: id,
       lane: name,
-      triedSince: (progress.askedAt ?? HOUR) - HOUR,
+      triedSince: progress.askedAt ?? 0,
     });
     return part ? { part } : { refused: "github" };
   };

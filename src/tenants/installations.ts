@@ -1,6 +1,6 @@
 import { fold } from "../gate/names.ts";
 import { DAY, MINUTE } from "../gate/time.ts";
-import { note } from "../store/notes.ts";
+import { lastingSince } from "../store/notes.ts";
 import { markRemoved, purgeTenant, saveApp, type TenantRow } from "../store/tenants.ts";
 import { NotServed } from "./accounts.ts";
 import type { Needs } from "./services.ts";
@@ -9,7 +9,6 @@ import type { Needs } from "./services.ts";
 const GRACE = 7 * DAY;
 /** After an uninstall, GitHub's list may lag. */
 const AFTERMATH = 5 * MINUTE;
-const missingSince = note<number>("missing");
 
 /** Records the installations of the accounts that we serve, and deletes what uninstalled ones left. */
 export async function readInstallations(
@@ -63,10 +62,8 @@ async function tidy(
     log.warn({ tenant }, "the App is no longer installed: after 7 days the tenant's data is deleted");
   else if (!installed)
     log.warn({ tenant }, "this App is not installed there, and the tenant's data is kept: check APP_ID");
-  const since = await missingSince.read(store.read(tenant));
-  if (hasLeft === (since === undefined))
-    await store.write(tenant, (tx) => missingSince.write(tx, hasLeft ? now() : undefined));
-  else if (since !== undefined && since < now() - GRACE) await uninstall(services, tenant);
+  const since = await lastingSince(store, tenant, "missing", hasLeft ? now() : undefined);
+  if (since !== undefined && since < now() - GRACE) await uninstall(services, tenant);
 }
 
 export async function uninstall({ store, tenants }: Needs<"store" | "tenants">, name: string): Promise<void> {

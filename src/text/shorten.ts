@@ -24,3 +24,11 @@ export function largest(most: number, passes: (n: number) => boolean): number {
 export function count(number: number, noun: string): string {
   return `${number} ${noun}${number === 1 ? "" : "s"}`;
 }
+
+const MOST_NAMED = 20;
+
+/** Such as `a, b and 5 more`. */
+export function firstFew(names: string[], between = ", ", beforeRest = " "): string {
+  const rest = names.length - MOST_NAMED;
+  return names.slice(0, MOST_NAMED).join(between) + (rest > 0 ? `${beforeRest}and ${rest} more` : "");
+}

@@ -11,11 +11,10 @@ import { enqueue } from "../store/jobs.ts";
 import { type Listing, checkCollaborators } from "../tenants/collaborators.ts";
 import type { Handler } from "../tenants/job-run.ts";
 import { code } from "../text/inert.ts";
+import { firstFew } from "../text/shorten.ts";
 import { applyVerdicts } from "./apply-verdicts.ts";
 import { readShown, type Recovering } from "./read-records.ts";
 
-/** A reply names this many items for one cause, and counts the rest. */
-const MOST_NAMED = 20;
 const MOST_LINES = 50;
 const SLOWEST_WEBHOOK = 10 * SECOND;
 
@@ -54,10 +53,9 @@ export const verdict: Handler<"verdict", Listing | Recovering | "bot"> = async (
     "account" in by && by.account.id === sender?.id && given >= at && given < at + SECOND;
   if (run.job.createdAt > at + SLOWEST_WEBHOOK && issue.verdicts.some(isThis)) causes.clear();
 
-  const lines = [...causes].map(([cause, ids]) => {
-    const more = ids.length > MOST_NAMED ? ` and ${ids.length - MOST_NAMED} more` : "";
-    return `- ${ids.length > 0 ? `${ids.slice(0, MOST_NAMED).map(code).join(", ")}${more}: ` : ""}${cause}.`;
-  });
+  const lines = [...causes].map(
+    ([cause, ids]) => `- ${ids.length > 0 ? `${firstFew(ids.map(code))}: ` : ""}${cause}.`,
+  );
   const text = lines.slice(0, MOST_LINES).join("\n");
   const reply = { number, text, removeLabel: how === "closed" ? null : how };
   await run.store.write(tenant.name, async (tx) => {

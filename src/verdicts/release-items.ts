@@ -1,5 +1,6 @@
 import { inBatches } from "../config-repo/decide-offline.ts";
 import { whyNotTheirs } from "../gate/attention.ts";
+import { groupBy } from "../gate/chunks.ts";
 import { decide, isRepeat } from "../gate/decide.ts";
 import { verdictOnItem } from "../gate/ledger.ts";
 import { fold, sha256 } from "../gate/names.ts";
@@ -73,8 +74,7 @@ export async function releaseItems(
     const held = new Set((await findHeldItems(change.tx, ids)).map(({ id }) => id));
     const open = routed.filter(({ item }) => held.has(item.id));
     const results = [...refused];
-    for (const lane of new Set(open.map(laneOf))) {
-      const group = open.filter((each) => laneOf(each) === lane);
+    for (const group of groupBy(open, laneOf).values()) {
       const leads = group.some(isRequest) ? group.filter(isRequest) : group;
       const lead = leads.findLast(({ item }) => item.facts.texts[0].part === "head") ?? leads.at(-1);
       const others = group.filter((each) => each !== lead);

@@ -1,3 +1,4 @@
+import { groupBy } from "../gate/chunks.ts";
 import { asRepeat, isRepeat } from "../gate/decide.ts";
 import { sha256 } from "../gate/names.ts";
 import { reviewerName } from "../gate/trust.ts";
@@ -14,12 +15,11 @@ import type { Screen } from "./covered-items.ts";
 export async function releasePaused({ run, tenant, sender, report }: Screen): Promise<void> {
   if (tenant.config.settings.paused) return report("Nothing was done: Airlock is still paused");
   const filter = { reason: "paused", limit: Number.MAX_SAFE_INTEGER } as const;
-  const threads = new Map<string, string[]>();
-  for (const { thread, id } of await listHeld(run.store.read(tenant.name), filter))
-    threads.set(thread, [...(threads.get(thread) ?? []), id]);
+  const threads = groupBy(await listHeld(run.store.read(tenant.name), filter), ({ thread }) => thread);
   if (threads.size === 0 && run.job.attempts === 1) report("Nothing was done: no pause has held anything");
 
-  for (const [key, ids] of threads) {
+  for (const [key, rows] of threads) {
+    const ids = rows.map(({ id }) => id);
     const left = await changeThreads(run, tenant, [{ key, ordersAt: run.now() }], async (change) => {
       const items = await findHeldItems(change.tx, ids);
       // Of two that ask for the same work, the one that approves more goes.

@@ -1,5 +1,5 @@
 import { whyNotTheirs } from "../gate/attention.ts";
-import { chunks } from "../gate/chunks.ts";
+import { chunks, groupBy } from "../gate/chunks.ts";
 import { verdictOnItem } from "../gate/ledger.ts";
 import { reviewerName } from "../gate/trust.ts";
 import type { Item } from "../gate/types/history.ts";
@@ -32,10 +32,8 @@ export async function resolve(
     const items = await findHeldItems(scope, chunk);
     const won: Result[] = [];
     if (verdict.event === "release") {
-      for (const key of new Set(items.map(({ facts }) => facts.thread))) {
-        const own = items.filter(({ facts }) => facts.thread === key);
+      for (const [key, own] of groupBy(items, ({ facts }) => facts.thread))
         won.push(...(await releaseItems(services, tenant, key, own, verdict)));
-      }
     } else {
       const allowed: Item[] = [];
       for (const item of items) {

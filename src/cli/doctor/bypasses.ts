@@ -1,7 +1,8 @@
 import { watches } from "../../gate/judge.ts";
 import { count } from "../../text/shorten.ts";
+import type { Finding } from "../../schema/finding.ts";
 import { fetchesText, findAgent, isOpaque, takesEventText } from "./agents.ts";
-import { createReport, type Finding, type Report, type Tenant } from "./report.ts";
+import { createReport, type Report, type Tenant } from "./report.ts";
 import { checkStarted } from "./started-workflows.ts";
 import { readWorkflows, type Step, type Workflow } from "./workflow.ts";
 

@@ -1,11 +1,12 @@
 import type { Environment } from "../../config/operator.ts";
 import { fold } from "../../gate/names.ts";
 import type { Vet } from "../../gate/types/rules.ts";
+import type { Finding } from "../../schema/finding.ts";
 import { checkApp, checkInstallation, checkWebhook, signIn } from "./app.ts";
 import { checkBypasses } from "./bypasses.ts";
 import { checkLanes } from "./lanes.ts";
 import { checkPeople } from "./people.ts";
-import { createReport, type Finding, type Report } from "./report.ts";
+import { createReport, type Report } from "./report.ts";
 import { checkConfigRepo, checkQuarantine, readConfig } from "./repos.ts";
 import { checkJira, checkSecrets } from "./secrets.ts";
 

@@ -2,13 +2,7 @@ import type { Octokit } from "@octokit/rest";
 import type { Environment } from "../../config/operator.ts";
 import { describeError } from "../../gate/errors.ts";
 import type { Config } from "../../gate/types/config.ts";
-
-export interface Finding {
-  /** A problem breaks Airlock or one of its promises. A warning is a risk that may be meant. */
-  level: "ok" | "warning" | "problem";
-  message: string;
-  fix: string | null;
-}
+import { type Finding, ok, problem, warning } from "../../schema/finding.ts";
 
 type Repo = Awaited<ReturnType<Octokit["repos"]["get"]>>["data"];
 
@@ -33,22 +27,21 @@ export function createReport(keep: (finding: Finding) => void) {
     empty = false;
     keep(finding);
   }
-  const ok = (message: string) => add({ level: "ok", message, fix: null });
-  const problem = (message: string, fix: string) => add({ level: "problem", message, fix });
+  const addProblem = (message: string, fix: string) => add(problem(message, fix));
   return {
     add,
-    ok,
-    problem,
-    warning: (message: string, fix: string) => add({ level: "warning", message, fix }),
-    okIfEmpty: (message: string) => (empty ? ok(message) : undefined),
+    ok: (message: string) => add(ok(message)),
+    problem: addProblem,
+    warning: (message: string, fix: string) => add(warning(message, fix)),
+    okIfEmpty: (message: string) => (empty ? add(ok(message)) : undefined),
     outOfReach: (owner: string, repo: string) =>
-      problem(
+      addProblem(
         `${owner}/${repo} does not exist under that name, or the App is not installed on it`,
         "If it was renamed, write its new name. Otherwise create it (airlock init --org does), or add it under the installation's Repository access.",
       ),
     /** A check that could not run has not passed, and does not stop the others. */
     couldNotCheck: (what: string) => (error: unknown) =>
-      problem(
+      addProblem(
         `could not check ${what} (${describeError(error)})`,
         "Fix any problem above, see that GitHub can be reached from here, and run doctor again.",
       ),

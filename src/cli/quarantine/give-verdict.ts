@@ -1,4 +1,4 @@
-import { chunks } from "../../gate/chunks.ts";
+import { chunks, groupBy } from "../../gate/chunks.ts";
 import { Failure } from "../../gate/errors.ts";
 import type { Status } from "../../reports/status.ts";
 import { markerOf, unmarked } from "../../github/markers.ts";
@@ -31,8 +31,7 @@ export async function giveVerdict(
       item.issue = issue;
     }
   }
-  const byIssue = new Map<number, Listed[]>();
-  for (const item of items) {
+  const byIssue = groupBy(items, (item) => {
     // A release must be given where the item is shown. Many discards share a comment on the status issue.
     const issue =
       verb === "release" ? item.issue : items.length === 1 ? (item.issue ?? status_issue) : status_issue;
@@ -40,8 +39,8 @@ export async function giveVerdict(
       throw new Failure(
         `${item.id} is still waiting for its quarantine issue, so nothing was done: try again later`,
       );
-    if (!byIssue.get(issue)?.push(item)) byIssue.set(issue, [item]);
-  }
+    return issue;
+  });
 
   const line = (id: string) => `/${verb} ${id} ${argument.replace(/\s+/g, " ").slice(0, 200)}`.trimEnd();
   const results = [];

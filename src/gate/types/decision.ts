@@ -130,7 +130,7 @@ interface Decided {
   trace: Trace;
 }
 
-export type Outcome =
+export type Fate =
   | { disposition: "routed"; lane: string; request: OrderRequest }
   | { disposition: "dropped"; reason: DropReason }
   /** `lane` is where it would have gone. */
@@ -144,4 +144,4 @@ export type Outcome =
     }
   | { disposition: "faulted"; reason: "rule_fault"; fault: Fault };
 
-export type Decision = Decided & Outcome;
+export type Decision = Decided & Fate;
