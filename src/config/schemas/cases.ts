@@ -47,7 +47,7 @@ const testCase = z
       matching(/^(?:human|classifier):\S+$/, "human:LOGIN or classifier:NAME"),
       "Decides the event as a release from quarantine by human:LOGIN or classifier:NAME.",
     ),
-    thread_lane: optional(laneName, "The lane of the last order that was sent for the thread."),
+    thread_lane: optional(laneName, "The lane that the thread continues in."),
     expect: z
       .strictObject({
         disposition: optional(z.enum(["routed", "dropped", "quarantined", "faulted"]), "How it ends."),
