@@ -8,7 +8,8 @@ const LONG = [
   "test/{simulations,operations,upgrade,linux}/*.test.ts",
   "test/{orders,quarantine,reads}/property.test.ts",
   "test/quarantine/{budget,priority}.test.ts",
-  "test/{demo/demo,jira/request-cost,orders/costly-floods,reads/floods}.test.ts",
+  "test/{demo/demo,cli/init-install-page}.test.ts",
+  "test/{jira/request-cost,orders/costly-floods,reads/floods,text/largest-texts}.test.ts",
 ];
 
 /** These need a program that `.ci/tools` installs, or Linux. */

@@ -77,7 +77,9 @@ test("every link within the project leads to a file, and to a heading in it", ()
   expect(broken).toEqual([]);
 });
 
-const commands = readdirSync("src/cli").filter((file) => file.endsWith(".ts") && file !== "main.ts");
+const commands = readdirSync("src/cli").filter(
+  (file) => file.endsWith(".ts") && !["main.ts", "program.ts"].includes(file),
+);
 
 test.each(commands)("the help of %s, and of each command under it, has an example", async (file) => {
   const command = new Command(file.replace(".ts", ""));

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { examine } from "../../src/cli/doctor/examine.ts";
 import { scaffold } from "../../src/cli/init/scaffold.ts";
+import { callCli } from "../support/call-cli.ts";
 import { startGitHub, type GitHub } from "../support/github/index.ts";
 import { runCli } from "../support/run-cli.ts";
 import { sandbox } from "../support/threads.ts";
@@ -64,7 +65,7 @@ test("what init makes is healthy, and doctor changes nothing", async () => {
 });
 
 test("a problem gives exit code 1 and a fix, also without credentials", async () => {
-  const { code, stdout } = await runCli(["doctor", "--json"]);
+  const { code, stdout } = await callCli(["doctor", "--json"]);
   expect([code, JSON.parse(stdout)]).toMatchObject([
     1,
     { ok: false, findings: [{ check: "credentials", fix: expect.stringContaining("airlock setup") }] },

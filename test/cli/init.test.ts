@@ -6,6 +6,7 @@ import { parse } from "yaml";
 import { scaffold } from "../../src/cli/init/scaffold.ts";
 import { listPacks } from "../../src/cli/shared/package-files.ts";
 import { parseConfig } from "../../src/config/load-config.ts";
+import { callCli } from "../support/call-cli.ts";
 import { startGitHub, type GitHub } from "../support/github/index.ts";
 import { runCli } from "../support/run-cli.ts";
 
@@ -19,8 +20,8 @@ describe("into a folder", () => {
   test.each(listPacks())(
     "the pack %s passes check, fits its schemas, and has a workflow a lane",
     async (pack) => {
-      expect((await runCli(["init", "c", "--pack", pack], { cwd })).code).toBe(0);
-      expect(await runCli(["check", "c"], { cwd })).toMatchObject({ code: 0, stderr: "" });
+      expect((await callCli(["init", "c", "--pack", pack], { cwd })).code).toBe(0);
+      expect(await callCli(["check", "c"], { cwd })).toMatchObject({ code: 0, stderr: "" });
 
       for (const file of ["c/airlock.yml", "c/trust.yml", "c/rules.yml", "c/tests/gate.yml"]) {
         const schema = JSON.parse(read(join(dirname(file), /\$schema=(\S+)/.exec(read(file))![1]!)));
@@ -60,7 +61,7 @@ describe("into a folder", () => {
   test.each([[[]], [["c", "--pack", "../app"]], [["c", "--trust", "a]b"]], [["--org", "acme"]]])(
     "init %j is a wrong call",
     async (args) => {
-      expect((await runCli(["init", ...args], { cwd })).code).toBe(2);
+      expect((await callCli(["init", ...args], { cwd })).code).toBe(2);
       expect(existsSync(join(cwd, "c"))).toBe(false);
     },
   );
@@ -79,7 +80,7 @@ describe("into a folder", () => {
 describe("into an organisation", () => {
   let github: GitHub;
   const init = (token = github.token("ada"), ...args: string[]) =>
-    runCli(["init", "--org", "acme", ...args], { cwd, env: { ...github.env, GITHUB_TOKEN: token } });
+    callCli(["init", "--org", "acme", ...args], { cwd, env: { ...github.env, GITHUB_TOKEN: token } });
   const writes = () => github.requests.filter(({ method }) => method !== "GET");
 
   beforeEach(async () => void (github = await startGitHub({ orgs: { acme: { members: ["bo"] } } })));

@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { readOperator } from "../../src/config/operator.ts";
+import { callCli } from "../support/call-cli.ts";
 import { openSetup } from "../support/github/browser.ts";
 import { startGitHub, type GitHub } from "../support/github/index.ts";
-import { runCli } from "../support/run-cli.ts";
 
 const ARGS = ["--org", "acme", "--url", "https://airlock.example.com/"];
 let github: GitHub;
@@ -74,7 +74,7 @@ test("when GitHub keeps the credentials, setup says what to do", async () => {
 
 test("another App's credentials are never replaced", async () => {
   writeFileSync(join(cwd, ".env"), "\uFEFFAPP_ID=7\n");
-  expect(await runCli(["setup", ...ARGS], options)).toMatchObject({
+  expect(await callCli(["setup", ...ARGS], options)).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("APP_ID"),
   });
@@ -87,7 +87,7 @@ test.each([
   [[...ARGS, "--org", "a/b"]],
   [[...ARGS, "--port", "x"]],
 ])("setup %j is a wrong call", async (args) =>
-  expect((await runCli(["setup", ...args], options)).code).toBe(2),
+  expect((await callCli(["setup", ...args], options)).code).toBe(2),
 );
 
 test.each([[[]], [["--org", "an-organisation-with-a-very-long-name"]]])(

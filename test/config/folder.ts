@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { runCli } from "../support/run-cli.ts";
+import { callCli } from "../support/call-cli.ts";
 
 /** Runs the CLI in a fresh folder that holds these files. */
 export async function runIn(files: Record<string, string>, args: string[]) {
@@ -10,5 +10,5 @@ export async function runIn(files: Record<string, string>, args: string[]) {
     mkdirSync(dirname(join(cwd, path)), { recursive: true });
     writeFileSync(join(cwd, path), text);
   }
-  return runCli(args, { cwd }).finally(() => rmSync(cwd, { recursive: true }));
+  return callCli(args, { cwd }).finally(() => rmSync(cwd, { recursive: true }));
 }

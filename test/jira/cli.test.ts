@@ -1,6 +1,7 @@
 import { copyFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { callCli } from "../support/call-cli.ts";
 import { canariesIn, plantChanges, plantPast } from "../support/jira/canaries.ts";
 import { checkEvent } from "../support/jira/events.ts";
 import { type JiraStandIn, startJira } from "../support/jira/index.ts";
@@ -26,10 +27,10 @@ function configure(privacy_gate: object, lanes = {}): void {
   writeFileSync(join(folder, "rules.yml"), "rules: []");
 }
 
-function cli(args: string, { input = "", env = {} } = {}) {
+function cli(args: string, { input = "", env = {}, run = callCli } = {}) {
   const secrets = { AIRLOCK_SECRET__ACME__JIRA_TOKEN: jira.token, AIRLOCK_KEY: "key" };
   const all = { ...secrets, AIRLOCK_ALLOW_PRIVATE_HOSTS: "127.0.0.1", ...env };
-  return runCli(["jira", ...args.split(" ")], { input, env: all, cwd: folder });
+  return run(["jira", ...args.split(" ")], { input, env: all, cwd: folder });
 }
 
 const lines = (text: string) =>
@@ -44,7 +45,7 @@ test("preview shows what would leave, one event a line, and needs no key", async
   const issue = plantPast(jira);
   ago = 60_000;
   plantChanges(jira, issue);
-  const { code, stdout } = await cli("preview --config . --json", { env: { AIRLOCK_KEY: "" } });
+  const { code, stdout } = await cli("preview --config . --json", { env: { AIRLOCK_KEY: "" }, run: runCli });
   const kinds = lines(stdout).map((event) => checkEvent(event).transition.kind);
   expect([code, kinds]).toEqual([
     0,
@@ -132,7 +133,7 @@ test("resolve maps stand-ins back, with no store", async () => {
   expect(lines((await cli(`resolve ${entity.url} --json`)).stdout)).toEqual([real]);
   expect(lines((await cli(`resolve ${entity.key} --config . --json`)).stdout)).toEqual([{ id, ...real }]);
   expect((await cli(`resolve ${entity.url}`, { env: { AIRLOCK_KEY: "other" } })).code).toBe(1);
-  expect((await cli("verify --config .", { input })).code).toBe(0);
+  expect((await cli("verify --config .", { input, run: runCli })).code).toBe(0);
 });
 
 test.each([

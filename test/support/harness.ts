@@ -13,6 +13,7 @@
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Parts, wire } from "../../src/wire.ts";
+import { callCli } from "./call-cli.ts";
 import { createDatabase, runSql } from "./database.ts";
 import { type GitHubOptions, startGitHub } from "./github/index.ts";
 import { startReceiver } from "./receiver.ts";
@@ -38,6 +39,9 @@ export const TABLES = [
   "turns",
   "jobs",
 ];
+
+/** The benchmark and the demo get a process of its own for each command. */
+const cli = process.env.VITEST ? callCli : runCli;
 
 const WORKFLOW = `on: { workflow_dispatch: { inputs: { work_order: { required: true } } } }
 jobs: { agent: { runs-on: ubuntu-latest, steps: [{ run: "true" }] } }
@@ -208,7 +212,7 @@ ${lanes.map((lane) => `  ${lane}\n`).join("")}${settings}
     },
     cli(args: string[], login = "ada") {
       const { GHE_HOST, GHE_PROTOCOL } = env;
-      return runCli(args, {
+      return cli(args, {
         env: {
           GHE_HOST,
           GHE_PROTOCOL,

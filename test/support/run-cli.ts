@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 
-interface Options {
+export interface Options {
   /** Added to `PATH` alone, so that no test sees the developer's own tokens. */
   env?: Record<string, string | undefined>;
   /** Default: the temporary folder, away from any `.env` in the checkout. */

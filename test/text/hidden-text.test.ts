@@ -114,6 +114,7 @@ test("plain text loses only invisible characters", () => {
 });
 
 // cmark-gfm 0.29 hides the canary in each of these, and plain CommonMark shows it.
+
 test.each([
   `${"`".repeat(81)}<!-- canary -->${"`".repeat(81)}`,
   "`` `a` `<!-- canary -->`",
@@ -141,20 +142,6 @@ test.each([
 });
 
 test.each([
-  "[",
-  "![a](",
-  "a<!--",
-  "a\n=\n",
-  "> a\nb\n",
-  "a<?",
-  "[INFO] <b>a</b> at [1](b)\n",
-  '{"a": [[1], 2]},\n',
-])("262,144 bytes of %j pass whole", (unit) => {
-  const rest = unit.repeat(2 ** 18 / unit.length);
-  expect(clean(`A <!-- canary -->\n\n${rest}`)).toEqual({ text: `A \n\n${rest}`, hidden: ["HTML comments"] });
-});
-
-test.each([
   ["> ".repeat(200), "its markup is nested too deeply"],
   [
     `<svg></svg><p>${Array.from({ length: 500 }, (_, n) => `<b a=${n}>`).join("")}${"<p>a".repeat(5000)}`,
@@ -164,11 +151,6 @@ test.each([
   [`[a]: /${"b".repeat(700)}\n\n${"[a] ".repeat(1000)}`, "its links repeat too much text"],
 ])("no part of a text that cannot be checked passes (case %#)", (text, unchecked) => {
   expect(clean(`A <!-- canary -->\n\n${text}`)).toEqual({ text: "", hidden: [], unchecked });
-});
-
-test("a 262,144-byte log in a code block passes whole", () => {
-  const log = `\`\`\`\n${"12:00:00 [INFO] <main> a line of the log <!-- kept --> and so on\n".repeat(4030)}\`\`\``;
-  expect(clean(`<!-- x -->\n${log}`)).toEqual({ text: `\n${log}`, hidden: ["HTML comments"] });
 });
 
 test("where a cut would make new markup, the page itself is passed", () => {
