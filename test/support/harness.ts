@@ -40,8 +40,8 @@ export const TABLES = [
   "jobs",
 ];
 
-/** The benchmark and the demo get a process of its own for each command. */
-const cli = process.env.VITEST ? callCli : runCli;
+/** Outside Vitest, as in the benchmark and the demo, each command gets a process. */
+const cli = "vi" in globalThis ? callCli : runCli;
 
 const WORKFLOW = `on: { workflow_dispatch: { inputs: { work_order: { required: true } } } }
 jobs: { agent: { runs-on: ubuntu-latest, steps: [{ run: "true" }] } }
