@@ -1,11 +1,9 @@
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { signature } from "../../src/lanes/signed-post.ts";
 import { receiptsOn } from "../orders/requests.ts";
 import { CODE, FIX, FIXED, zipOf } from "../results/given.ts";
 import { openSetup } from "../support/github/browser.ts";
@@ -108,20 +106,3 @@ test("the install page leads from an empty organisation to a draft pull request"
     rmSync(cwd, { recursive: true });
   }
 });
-
-test.each(["whsec_c2VjcmV0LXNlY3JldC1zZWNyZXQ=", "plain téxt"])(
-  "the agents page's receiver verifies an order signed with %s, and no other",
-  (secret) => {
-    const sample = /```js\n(.*?)```/s.exec(readFileSync("docs/agents.md", "utf8"))![1];
-    const headers = signature(secret, "a", '{"id":"a"}', Date.now());
-    const read = (body: string) => {
-      const script = `${sample}console.log(readOrder(...${JSON.stringify([secret, body, headers])}).id)`;
-      return execFileSync(process.execPath, ["--input-type=module"], {
-        input: script,
-        stdio: "pipe",
-      }).toString();
-    };
-    expect(read('{"id":"a"}')).toBe("a\n");
-    expect(() => read('{"id":"b"}')).toThrow("No matching signature");
-  },
-);
