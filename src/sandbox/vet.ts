@@ -48,5 +48,16 @@ export async function vetExpression(expression: string, run: Run): Promise<strin
   if (REASONS.has(name)) return `\`${sigil}${name}\` is refused: ${REASONS.get(name)}`;
   const [, keyword] = /unexpected (import|include|module)\b/.exec(problem) ?? [];
   if (keyword) return `\`${keyword}\` is refused: ${REASONS.get("modulemeta")}`;
-  return `the expression does not compile: ${problem.replaceAll(suffix, "")}`;
+  const stray = problem.includes("INVALID_CHARACTER") ? describeStray(expression) : undefined;
+  return `the expression does not compile: ${stray ?? problem.replaceAll(suffix, "")}`;
+}
+
+/** jq does not say which character it refuses, and one that was pasted from a page looks right. */
+function describeStray(expression: string): string | undefined {
+  const code = expression.replace(/"(?:[^"\\]|\\.)*"|#.*/g, "");
+  const [stray] = /['\P{ASCII}]/u.exec(code) ?? [];
+  if (!stray) return undefined;
+  if (/\s/.test(stray)) return "a no-break or wide space stands where jq needs a plain one: retype it";
+  const point = stray.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0");
+  return `jq takes the character ${stray} (U+${point}) only within plain double quotes`;
 }
