@@ -3,6 +3,7 @@ import { entry } from "../gate/names.ts";
 import { BECAUSE } from "../gate/receipt.ts";
 import { describeRefusals } from "../gate/result.ts";
 import type { Explanation } from "../reports/explain.ts";
+import { describeFate, describePart } from "./shared/item-words.ts";
 import { connectServer, type ServerOptions, withServer } from "./shared/server.ts";
 import { print, printJson } from "./shared/terminal.ts";
 
@@ -19,7 +20,7 @@ export function define(command: Command): void {
 
       const items = found.items.map(
         ({ id, part, reason, state, resolved_by }) =>
-          `item ${id} (${part}, ${reason}): ${state}${resolved_by ? ` by ${resolved_by}` : ""}`,
+          `item ${id} (${describePart(part)}, ${reason}): ${describeFate(state, resolved_by)}`,
       );
       const orders = found.orders.map(({ id, lane, state, why, run, result }) => {
         const because = why && state === "stopped" ? `, because ${entry(BECAUSE, why) ?? why}` : "";
@@ -49,7 +50,8 @@ function describe(delivery: Delivery): string {
 
 function traceOf({ rules_passed, passed_ids, rule, fault }: Delivery): string {
   if (rules_passed === null) return "not reached";
-  const passed = passed_ids?.map((id) => `${id}: no`) ?? [`${rules_passed} did not match`];
+  const passed =
+    passed_ids?.map((id) => `${id}: no`) ?? (rules_passed > 0 ? [`${rules_passed} did not match`] : []);
   return [
     ...passed,
     rule === null ? "default action" : `${rule}: ${fault ? `fault (${fault})` : "match"}`,

@@ -68,14 +68,16 @@ function initFolder(dir: string, { pack, trust = [], json }: Options): void {
 
   const paths = files.map(({ path }) => path);
   if (json) return printJson({ pack, lanes: made.lanes, files: paths });
-  print(`Wrote ${pack}, with ${describeLanes(made.lanes)}:
+  print(`Wrote a config with the rule pack ${pack} and ${describeLanes(made.lanes)}:
 ${paths.map((path) => `  ${path}`).join("\n")}
 
 Next:
   1. ${trust.length > 0 ? "Review" : "No one is trusted yet: add your login to"} ${join(dir, "trust.yml")}
   2. airlock check ${dir}
-  3. Push ${join(dir, AGENTS_REPO)} to a private repo of that name, and the rest to ${readConfigRepo(readEnvironment())}.
-     Create the private repo ${QUARANTINE_REPO}. (airlock init --org ORG does all of this step.)${made.labels.length > 0 ? `\n  4. Create the labels ${made.labels.join(", ")} in the repos that it should watch.` : ""}`);
+  3. Push ${join(dir, AGENTS_REPO)} to a repo of that name, and the rest to ${readConfigRepo(readEnvironment())}.
+     Create ${QUARANTINE_REPO}. All three must be private.${made.labels.length > 0 ? `\n  4. Create the labels ${made.labels.join(", ")} in the repos that it should watch.` : ""}
+
+Or skip these steps: airlock init --org ORG creates the repos and labels, from fresh files.`);
 }
 
 async function initRepos(owner: string, { pack, trust = [], json }: Options): Promise<void> {
@@ -107,13 +109,13 @@ async function initRepos(owner: string, { pack, trust = [], json }: Options): Pr
     labels.refused.length > 0
       ? `\nGitHub refused the labels in ${labels.refused.join(", ")}. Run the same command again, or create them there.`
       : "";
-  print(`Set up ${pack}, with ${describeLanes(made.lanes)}, trusting ${made.logins.join(", ")}:
+  print(`Set up the rule pack ${pack} and ${describeLanes(made.lanes)}, trusting ${made.logins.join(", ")}:
 ${repos.map((url) => `  ${url}`).join("\n")}${labelled}${refused}
 
 Next:
   1. See that the App is installed on these repos, and on those that it should watch.
   2. airlock serve
-  3. airlock doctor`);
+  3. airlock doctor, in a second terminal`);
 }
 
 function describeLanes(lanes: string[]): string {

@@ -23,7 +23,7 @@ export function define(jira: Command): void {
     .action(preview);
   addWithSite("verify", "order.json")
     .description("check the source_hash of events against the live issues")
-    .argument("[file]", "an event or a work order, or one a line (default: standard input)", "-")
+    .argument("[file]", "an event or a work order, or one a line; - is standard input", "-")
     .option("--json", "print {key, source_hash, result} for each")
     .action(verify);
   add("resolve", "JIRA-2718281828459045 --config my-config")

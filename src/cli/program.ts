@@ -13,22 +13,25 @@ const COMMANDS: [name: string, summary: string, load: Load][] = [
   ["check", "validate a config folder and run its test cases", () => import("./check.ts")],
   ["route", "decide saved webhook bodies offline", () => import("./route.ts")],
   ["read", "print an issue or pull request as an agent may have it", () => import("./read.ts")],
-  ["mcp", "serve such reads to an agent, over standard input and output", () => import("./mcp.ts")],
+  ["mcp", "give an agent read tools that pass the gate (MCP over stdio)", () => import("./mcp.ts")],
   ["status", "show what is held, faulted or stuck", () => import("./status.ts")],
-  ["explain", "show what became of an issue's deliveries, and why", () => import("./explain.ts")],
+  ["explain", "show what Airlock did about a thread, and why", () => import("./explain.ts")],
   ["quarantine", "list, show, release and discard held items", () => import("./quarantine.ts")],
   ["pause", "stop sending anything to agents", () => import("./pause.ts")],
-  ["resume", "end a pause, and release what it held", () => import("./resume.ts")],
+  ["resume", "end a pause; with --release, also send what it held", () => import("./resume.ts")],
   ["audit", "export who let what through, as JSON Lines", () => import("./audit.ts")],
   ["jira", "poll Jira, preview what would leave it, verify a hash", () => import("./jira.ts")],
-  ["redact", "filter standard input through the PII scan", () => import("./redact.ts")],
+  ["redact", "remove credentials and personal data from standard input", () => import("./redact.ts")],
 ];
 
 /** Runs the command that these words call, and sets the exit code. */
 export async function runProgram(words: string[]): Promise<void> {
   const program = new Command("airlock")
     .description("Lets only trusted or reviewed text reach your AI agents.")
-    .addHelpText("after", "\nExample:\n  airlock init my-config && airlock check my-config")
+    .addHelpText(
+      "after",
+      "\nTo install, run setup, init, serve and doctor, in that order: see docs/install.md.\n\nExample:\n  airlock init my-config && airlock check my-config",
+    )
     .exitOverride();
   const called = words.find((word) => word !== "help");
   for (const [name, summary, load] of COMMANDS) {

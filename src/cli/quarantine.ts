@@ -5,6 +5,7 @@ import type { Detailed, Listed } from "../quarantine/list-items.ts";
 import { giveVerdict } from "./quarantine/give-verdict.ts";
 import { type Filters, findHeld, hasFilter, printItems, withFilters } from "./quarantine/find.ts";
 import { parseCount } from "./shared/arguments.ts";
+import { describeFate } from "./shared/item-words.ts";
 import { connectServer, type Server, type ServerOptions, withServer } from "./shared/server.ts";
 import { print, printJson, WrongCall } from "./shared/terminal.ts";
 
@@ -63,7 +64,7 @@ async function show(target: string, options: ServerOptions): Promise<void> {
 
 function printItem(item: Detailed): void {
   printItems([item]);
-  print(`\n${item.state === "held" ? item.why : `It was ${item.state} by ${item.resolved_by}.`}\n`);
+  print(`\n${item.state === "held" ? item.why : `It was ${describeFate(item.state, item.resolved_by)}.`}\n`);
   if (!item.content) return print("Its text has expired.");
   const { title, body, head_sha, truncated, event } = item.content;
   if (head_sha) print(`Commit: ${head_sha}`);

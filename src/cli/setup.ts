@@ -91,8 +91,9 @@ async function setup({ org, url, proxy, name, port = 0 }: Options): Promise<void
 
 Next:
   1. Install the App on all repositories: ${app.installUrl}
-  2. airlock init --org ${app.owner}
-  3. airlock serve`);
+  2. export GITHUB_TOKEN=$(gh auth token)
+  3. airlock init --org ${app.owner}
+  4. airlock serve`);
 }
 
 /** An App cannot have the name of an account or of another App, and `airlock` is taken. */

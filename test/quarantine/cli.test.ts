@@ -25,7 +25,7 @@ describe("airlock quarantine", () => {
     expect(listed.stdout.trim().split("\n")).toEqual([
       expect.stringMatching(/^ITEM +HELD AT/),
       expect.stringMatching(
-        `^${id} .* lister +github:${thread.ref} +head +#${desk.issue(thread).number} +CANARY$`,
+        `^${id} .* lister +github:${thread.ref} +opening post +#${desk.issue(thread).number} +CANARY$`,
       ),
     ]);
     expect(none).toMatchObject({ code: 0, stdout: "No held item matches.\n" });
@@ -86,7 +86,7 @@ test("airlock explain gives the actor, the list entry, the rule trace, the confi
     "  rules   not reached",
     'issues.labeled "agent:code": routed to code\n  sender  ada (trusted_actors.logins: ada)',
     `  rules   promote: no, promote-thread: no, continue: no, released: no, no-request: match\n  config  ${sha}`,
-    "(head, untrusted_actor): promoted by human:ada",
+    "(opening post, untrusted_actor): approved on the thread by ada",
     "for the lane code: sent",
     `Next: Review it in ${ref}`,
   ])
@@ -117,9 +117,9 @@ test("an item that was closed with its source is shown as such, and cannot be re
     quarantine(`release ${id}`),
     world.cli(["explain", thread.ref]),
   ]);
-  expect(shown.stdout).toContain("It was closed by human:ada.");
+  expect(shown.stdout).toContain("It was closed by ada.");
   expect(released).toMatchObject({ code: 1, stderr: expect.stringContaining("was already closed") });
-  expect(explained.stdout).toContain("closed by human:ada\n\nNext: Nothing is left to do.");
+  expect(explained.stdout).toContain("closed by ada\n\nNext: Nothing is left to do.");
 });
 
 test("the status issue and airlock status show counts, faults, stuck lanes, allow_all and the config", async () => {

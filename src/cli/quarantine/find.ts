@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { HOLD_REASONS } from "../../gate/types/decision.ts";
 import type { Listed } from "../../quarantine/list-items.ts";
 import { parseDuration } from "../shared/arguments.ts";
+import { describePart } from "../shared/item-words.ts";
 import type { Server } from "../shared/server.ts";
 import { printTable } from "../shared/terminal.ts";
 
@@ -50,7 +51,16 @@ export async function findHeld(server: Server, filters: Filters, most = Infinity
 export function printItems(items: (Listed & { title?: string })[]): void {
   const titled = items.some(({ title }) => title);
   const rows = items.map(({ id, held_at, reason, author, subject, part, issue, title }) => {
-    return [id, held_at, reason, author, subject, part, issue && `#${issue}`, titled ? title : ""];
+    return [
+      id,
+      held_at,
+      reason,
+      author,
+      subject,
+      describePart(part),
+      issue && `#${issue}`,
+      titled ? title : "",
+    ];
   });
   printTable([
     ["ITEM", "HELD AT", "REASON", "AUTHOR", "SUBJECT", "PART", "ISSUE", titled ? "TITLE" : ""],

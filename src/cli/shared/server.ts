@@ -58,7 +58,7 @@ function connect(options: ServerOptions, owner: string, env: Environment) {
     const url = `${root}/${path}?${new URLSearchParams(given).toString()}`;
     const response = await fetch(url, { headers, redirect: "error" }).catch((error: unknown) => {
       throw new Failure(
-        `cannot reach Airlock at ${base} (${describeError(error)}): name the server with --server or AIRLOCK_URL`,
+        `cannot reach Airlock at ${base} (${describeError(error)}): start it with \`airlock serve\`, or name the server with --server or AIRLOCK_URL`,
       );
     });
     if (response.ok) return response;
