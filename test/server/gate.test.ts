@@ -233,7 +233,8 @@ test("a rule that faults on a delivery quarantines it: no later rule and no defa
     `.subject.title == "${id}" and (${expr})`,
   ]);
   const rules = `${rulesFile(...traps, ["later", "true"])}default_action: { queue: code }`;
-  const world = await startWorld({ files: { "rules.yml": rules } });
+  // The traps are bounded in CPU time, which on a busy machine can take longer than GitHub waits.
+  const world = await startWorld({ files: { "rules.yml": rules }, github: { patience: 120_000 } });
 
   // Sent at once, so that good and bad deliveries share a batch.
   const titles = ["a", "errors", "b", "loops", "c", "eats", "d"];

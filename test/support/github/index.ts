@@ -85,6 +85,8 @@ export interface GitHubOptions {
   /** False is an older Enterprise Server, whose dispatch does not tell the run. */
   runDetails?: boolean;
   webhookUrl?: string;
+  /** How long a webhook waits for its answer, in milliseconds. Default: GitHub's ten seconds. */
+  patience?: number;
 }
 
 const MANIFEST = parse(readFileSync(new URL("../../../app.yml", import.meta.url), "utf8"));
@@ -136,6 +138,7 @@ export async function startGitHub(options: GitHubOptions = {}) {
   };
 
   const webhooks = Object.assign(new Webhooks(world), { url: options.webhookUrl });
+  webhooks.patience = options.patience ?? webhooks.patience;
   const faults = new Faults();
   const limits = options.limits === false ? undefined : new Limits();
   const requests: LoggedRequest[] = [];

@@ -29,12 +29,12 @@ export interface Attempt {
   redelivery: boolean;
 }
 
-const PATIENCE_MS = 10_000;
 const NO_ANSWER: Answer = { status: 0, body: "" };
 
 export class Webhooks {
   url: string | undefined;
   mode: "send" | "hold" | "lose" = "send";
+  patience = 10_000;
   held: Delivery[] = [];
   /** The App's delivery log, oldest first. */
   attempts: Attempt[] = [];
@@ -107,7 +107,7 @@ export class Webhooks {
 
   send(delivery: Delivery, { url = this.url, redelivery = false } = {}): Promise<Answer> {
     return this.#track(async () => {
-      const answer = url ? await postOnce(url, delivery) : NO_ANSWER;
+      const answer = url ? await postOnce(url, delivery, this.patience) : NO_ANSWER;
       this.#log(delivery, answer.status, redelivery);
       return answer;
     });
@@ -134,10 +134,10 @@ export class Webhooks {
   }
 }
 
-function postOnce(url: string, { headers, body }: Delivery): Promise<Answer> {
+function postOnce(url: string, { headers, body }: Delivery, patience: number): Promise<Answer> {
   return new Promise((resolve) => {
     const fail = () => resolve(NO_ANSWER);
-    const options = { method: "POST", headers, agent: false, signal: AbortSignal.timeout(PATIENCE_MS) };
+    const options = { method: "POST", headers, agent: false, signal: AbortSignal.timeout(patience) };
     request(url, options, (response) => {
       readBody(response).then((body) => resolve({ status: response.statusCode!, body }), fail);
     })
