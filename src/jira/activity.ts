@@ -38,6 +38,8 @@ export interface Wanted {
   issue: Issue;
   /** What happened from this time on is new. */
   since: number;
+  /** So many rows are read even if they are older. */
+  depth?: number;
 }
 
 /** One of an issue's two long lists, read from its newest end. */
@@ -72,7 +74,7 @@ const COMMAND_ENDS = ["", ".", ",", ":", ";", "!", "?"].flatMap((mark) =>
 export const NEVER = 1e13;
 
 /**
- * By issue id, oldest first: all from `margin` before `since`, and the earlier ones that share their page.
+ * By issue id, oldest first: all from `margin` before `since`, and earlier ones to `depth` or the end of their page.
  * `seen` is a time at which the issue's labels may be known, and `named` are the queries' labels.
  */
 export async function readHistory(
@@ -239,7 +241,7 @@ async function readList<One extends Wanted, Row extends [at: number, ...unknown[
   );
   const found = new Map<number, Row[]>();
   for (const firstPage of firstPages) {
-    const { issue, since } = firstPage.one;
+    const { issue, since, depth = 0 } = firstPage.one;
     const rows: Row[] = [];
     let page: typeof firstPage | undefined = firstPage;
     for (let read = 0, take = later; page; [page] = await askAlone(firstPage.one, read, take)) {
@@ -247,7 +249,7 @@ async function readList<One extends Wanted, Row extends [at: number, ...unknown[
       // A size that was refused once is not tried again on every page.
       if (read > 0) take = page.take;
       read += page.take;
-      const reachedOld = page.rows.some(([at]) => at < since - list.margin);
+      const reachedOld = read >= depth && page.rows.some(([at]) => at < since - list.margin);
       if (reachedOld || list.ended(issue, read, page.rows.length < page.take)) break;
     }
     if (page) found.set(issue.id, rows);

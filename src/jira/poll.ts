@@ -11,7 +11,7 @@ import { OPERATIONS, type SetAside } from "./evaluate.ts";
 import { readOutlines } from "./fields.ts";
 import { readStatuses } from "./place.ts";
 import { checkQueries, findCandidates, findMatching } from "./queries.ts";
-import { isNear, type Read, readIssues } from "./read.ts";
+import { editsOf, isNear, type Read, readIssues } from "./read.ts";
 import { learnRoles, type ProjectRoles } from "./roles.ts";
 import type { Hits } from "./search.ts";
 import {
@@ -169,9 +169,7 @@ function takeNews(state: State, read: Read, readAt: number): Reading {
   return {
     issue,
     fields,
-    edits: [
-      ...new Map(history.filter((entry) => touches(entry, known.fields)).map(({ by, at }) => [by, at])),
-    ],
+    edits: editsOf(read),
     changes: due.filter(({ origin }) => !done.has(origin)),
     at: Math.max(readAt, issue.updated),
     // Anyone may be an administrator of some project outside the queries, so roles there count for nothing.

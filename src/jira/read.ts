@@ -40,6 +40,17 @@ export interface Read extends Placed {
   comments: Comment[];
 }
 
+/** An outsider's edit taints a text however old it is, so this much of a history is read for its editors. */
+const DEPTH = 1000;
+
+/** When each account last changed a field that was read. Beyond `DEPTH`, anyone may have. */
+export function editsOf({ timeline: { history }, known }: Read): [by: string | null, at: number][] {
+  const edits = history.filter((entry) => touches(entry, known.fields));
+  const unread = known.fields.length > 0 && history.length >= DEPTH ? history.slice(0, 1) : [];
+  const all = [...unread.map(({ at }) => ({ by: null, at })), ...edits];
+  return [...new Map(all.map(({ by, at }) => [by, at]))];
+}
+
 /** At most its status keeps it out of the queries. Of any other issue no text is read, whenever it was written. */
 export function isNear({ matches, rests }: Placed): boolean {
   return matches || rests.length > 0;
@@ -59,7 +70,11 @@ export async function readIssues(reader: Reader, issues: Issue[], progressOf: (i
     const vouched = boundary.traceless ? (out ? NEVER : (seen ?? NEVER)) : 0;
     return { ...one, since, seen, done, vouched };
   });
-  const wanted = placed.map((one) => ({ ...one, seen: withLabels && isNear(one) ? one.seen : undefined }));
+  const wanted = placed.map((one) => ({
+    ...one,
+    seen: withLabels && isNear(one) ? one.seen : undefined,
+    depth: isNear(one) ? DEPTH : 0,
+  }));
   const histories = await readHistory(jira, wanted, { margin, named: boundary.labels, setAside });
   const traced = placed.flatMap((one) => {
     const history = histories.get(one.issue.id);

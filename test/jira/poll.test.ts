@@ -71,6 +71,22 @@ describe("events", () => {
     expect(deliveries.at(-1)!.texts[0].edits).toMatchObject([{ by: { id: "guest" } }]);
   });
 
+  test.each([
+    [30, { id: "guest" }],
+    [1100, null],
+  ])("an outsider's edit of long ago counts behind %i other changes", async (changes, by) => {
+    const { jira, poll, deliveries, wait } = await startPolling();
+    const issue = jira.create("dev");
+    jira.edit(issue, "guest", { summary: "Planted" });
+    times(changes, (n) => jira.edit(issue, "guest", { description: `${n}` }));
+    wait(600);
+    jira.comment(issue, "guest", "Any news?");
+    await poll();
+    jira.comment(issue, "dev", "/triage");
+    await poll();
+    expect(deliveries.at(-1)!.texts[0]).toMatchObject({ title: "Planted", edits: [{ by }] });
+  });
+
   test("an account that Jira will not tell of has no role, and the others keep theirs", async () => {
     const { jira, poll, events } = await startPolling();
     jira.comment(jira.create("deleted"), "dev", "hello");
