@@ -175,6 +175,19 @@ test("an order waits while the verdicts cannot be read, through a restart, and h
   expect(world.orders().map(bodiesOf)).toEqual([["/fix"]]);
 });
 
+test("a restore brings a discard back even while the config cannot be read", async () => {
+  const { world, desk } = await start();
+  const thread = await desk.hold();
+  await desk.act(world.github.as("grace").comment(thread, "Not for agents."));
+  const id = desk.items(thread)[1];
+  const restore = await backUp(world);
+  await desk.say(thread, `/discard ${id}`);
+  await world.advance(100 * HOUR);
+  world.github.fail({ path: /airlock-config/ });
+  await restore(7);
+  expect((await world.api(`items/${id}`)).body).toMatchObject({ state: "discarded" });
+});
+
 describe("after a restore, work from another source waits for a later pause", () => {
   test.each(["by commit", "by label"])("%s", async (how) => {
     const settings = "sources: { forge: { type: gitea, secret: FORGE } }";
