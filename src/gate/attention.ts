@@ -54,9 +54,8 @@ export function endsWithSource({ lane, reason }: Pick<Item, "lane" | "reason">):
   return lane === null && reason !== "rule_fault";
 }
 
-/** Why a classifier may not discard the item, or send it to `lane`: that would bury what someone else asked for. */
-export function whyNotTheirs(by: Reviewer, item: Item, lane?: string): string | undefined {
-  if (!("classifier" in by) || endsWithSource(item) || item.releasedBy === null || item.lane === lane)
-    return undefined;
-  return "it stands for someone's request, which only a maintainer can discard or send elsewhere";
+/** Why a classifier has no say on the item. Even a release would make the request its own, to discard once stopped. */
+export function whyNotTheirs(by: Reviewer, item: Item): string | undefined {
+  if (!("classifier" in by) || endsWithSource(item) || item.releasedBy === null) return undefined;
+  return "it stands for someone's request, which only a maintainer can release or discard";
 }

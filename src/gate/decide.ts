@@ -1,7 +1,7 @@
 import { withPossibleLabel } from "./changed-label.ts";
 import { respell } from "./commands.ts";
 import { buildEnvelope } from "./envelope.ts";
-import { isSurprise, knownPart, laneOf, noHistory } from "./history.ts";
+import { isClassifiers, isSurprise, knownPart, laneOf, noHistory } from "./history.ts";
 import { judge } from "./judge.ts";
 import { momentOf } from "./ledger.ts";
 import { isUnderWay, type OrderState } from "./lifecycle.ts";
@@ -203,7 +203,10 @@ export function workOf({ lane, origins }: OrderRequest): string {
 export function isRepeat(request: OrderRequest, { orders, parts }: History, now: number): boolean {
   const since = Math.max(now - REPEAT_WINDOW, parts.get("head")?.newsAt ?? 0);
   const isGood = (state: OrderState) => !["stopped", "cancelled", "failed"].includes(state);
-  return orders.some(({ at, work, state }) => at >= since && isGood(state) && work === workOf(request));
+  // A classifier's order waits behind outsiders' work, and is the classifier's to discard if it is stopped.
+  const standsFor = ({ byClassifier, state }: OrderSummary) =>
+    isGood(state) && (!byClassifier || state !== "waiting" || isClassifiers(request));
+  return orders.some((order) => order.at >= since && standsFor(order) && order.work === workOf(request));
 }
 
 async function choose(

@@ -66,7 +66,7 @@ function createServer(services: Services, tenant: Tenant, classifier: string): M
   server.registerTool(
     "release_quarantined",
     {
-      description: `Releases an item through the rules, or to a lane by name. It can reach only these lanes: ${lanes.join(", ") || "none"}.`,
+      description: `Releases an item through the rules, or to a lane by name, unless it stands for a maintainer's request. It can reach only these lanes: ${lanes.join(", ") || "none"}.`,
       inputSchema: z.object({
         id: itemId,
         lane: lane.describe("Without it, the rules decide."),

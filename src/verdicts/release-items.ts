@@ -1,5 +1,4 @@
 import { inBatches } from "../config-repo/decide-offline.ts";
-import { whyNotTheirs } from "../gate/attention.ts";
 import { groupBy } from "../gate/chunks.ts";
 import { decide, isRepeat } from "../gate/decide.ts";
 import { verdictOnItem } from "../gate/ledger.ts";
@@ -111,7 +110,7 @@ async function findRoute(
   if (decision.disposition !== "routed") return whyNot(decision);
   if (reachOf(config, by)?.includes(decision.lane) === false)
     return `the lane ${code(decision.lane)} is not one of this classifier's`;
-  return whyNotTheirs(by, item, decision.lane) ?? decision.request;
+  return decision.request;
 }
 
 async function sendTogether(change: ThreadChange, lead: Routed, others: Routed[], release: Releasing) {

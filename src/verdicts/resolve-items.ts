@@ -29,19 +29,18 @@ export async function resolve(
   const scope = services.store.read(tenant.name);
   const results: Result[] = [];
   for (const chunk of chunks([...new Set(ids)], 500)) {
-    const items = await findHeldItems(scope, chunk);
+    const items: Item[] = [];
     const won: Result[] = [];
+    for (const item of await findHeldItems(scope, chunk)) {
+      const why = "by" in verdict && whyNotTheirs(verdict.by, item);
+      if (why) won.push({ id: item.id, result: "refused", why });
+      else items.push(item);
+    }
     if (verdict.event === "release") {
       for (const [key, own] of groupBy(items, ({ facts }) => facts.thread))
         won.push(...(await releaseItems(services, tenant, key, own, verdict)));
     } else {
-      const allowed: Item[] = [];
-      for (const item of items) {
-        const why = "by" in verdict && whyNotTheirs(verdict.by, item);
-        if (why) won.push({ id: item.id, result: "refused", why });
-        else allowed.push(item);
-      }
-      const ended = await changeThreads(services, tenant, [], (change) => end(change, allowed, verdict));
+      const ended = await changeThreads(services, tenant, [], (change) => end(change, items, verdict));
       won.push(...ended.map((id): Result => ({ id, result: "discarded" })));
     }
     const rest = chunk.filter((id) => won.every((each) => each.id !== id));

@@ -130,13 +130,16 @@ test("a discard's reason is shown inert", async () => {
 test("its releases reach only its lanes: by name, through the rules, or riding along", async () => {
   const { call } = await connect();
   const { thread, id } = await holdItem();
-  expect(await call("release", { id, lane: "code" })).toMatchObject({ error: "refused" });
+  expect(await call("release", { id, lane: "code" })).toMatchObject({
+    error: "refused",
+    why: expect.stringContaining("`code`"),
+  });
 
   await world.outsider.edit(thread, { body: "Changed." });
   await desk.act(world.ada.label(thread, "agent:code"));
   await desk.act(world.outsider.comment(thread, "For triage only."));
   const [promotion, comment] = desk.items(thread);
-  expect(await call("release", { id: promotion })).toMatchObject({ why: expect.stringContaining("`code`") });
+  expect(await call("release", { id: promotion })).toMatchObject({ error: "refused" });
   await call("release", { id: comment });
   await desk.say(thread, `/release ${promotion}`);
   expect(desk.orders(thread)).toMatchObject([
@@ -169,7 +172,7 @@ test("its order takes a thread from no agent that a person asked, and from no pe
   expect(await lanes()).toEqual(["triage", "code", "triage", "code", "code"]);
 });
 
-test("it can neither discard a maintainer's held request nor send it elsewhere", async () => {
+test("it can neither discard a maintainer's held request nor release it", async () => {
   const { call } = await connect();
   const { thread } = await holdItem({}, "burying");
   await world.github.as("burying").edit(thread, { body: "Changed." });
@@ -182,6 +185,33 @@ test("it can neither discard a maintainer's held request nor send it elsewhere",
     });
   await desk.say(thread, `/release ${id}`);
   expect(desk.orders(thread)).toMatchObject([{ lane: "code" }]);
+});
+
+test("it cannot make a maintainer's request its own by releasing a version that is gone", async () => {
+  await world.configure({ settings: SETTINGS.replace("[triage]", "[code]") });
+  const { call } = await connect();
+  const { thread } = await holdItem({}, "laundering");
+  const author = world.github.as("laundering");
+  await author.edit(thread, { body: "Changed." });
+  await desk.act(world.ada.label(thread, "agent:code"));
+  await world.advance(2000);
+  await desk.act(author.edit(thread, { body: "Changed again." }));
+  const held = async () => (await call("list", { author: "laundering" })).items;
+  await desk.act(call("release", { id: (await held())[0].id, lane: "code" }));
+  for (const { id } of await held()) await desk.act(call("discard", { id, reason: "spam" }));
+  expect(await held()).toMatchObject([{ reason: "changed_during_review" }]);
+});
+
+test("a maintainer's request is no repeat of an order of its own that has yet to leave", async () => {
+  await world.configure({ settings: SETTINGS.replace("[triage]", "[code]") });
+  const { call } = await connect();
+  const { thread, id } = await holdItem({}, "shadowing");
+  const clear = world.github.fail({ path: "/graphql" });
+  await desk.act(call("release", { id, lane: "code" }));
+  await desk.act(world.ada.label(thread, "agent:code"));
+  clear();
+  await world.advance(HOUR);
+  expect(desk.orders(thread).map(({ released_by }) => released_by)).toContain(null);
 });
 
 test("a classifier without `no_tools: true` is refused at load", async () => {
