@@ -1,3 +1,4 @@
+import { endsWithSource } from "./attention.ts";
 import { heldItems, isStale, wasDeleted } from "./history.ts";
 import { entriesFor, isPersons } from "./ledger.ts";
 import { sha256 } from "./names.ts";
@@ -28,7 +29,11 @@ export function holdText(text: Text, facts: Facts, hold: Hold, history: History,
   const stale = !order && isStale(text, history);
   const others = heldItems(history, text.part);
   const same = others.filter(({ version }) => version === item.version);
-  const gives = others.filter((other) => givesWay(other, facts, hold.lane));
+  // A classifier may discard its own stopped order, so that takes the place of nobody's request.
+  const isClassifiers = hold.releasedBy === null;
+  const gives = others.filter((other) =>
+    isClassifiers ? endsWithSource(other) : givesWay(other, facts, hold.lane),
+  );
   const outdated = stale ? [] : gives.filter((other) => !same.includes(other));
 
   // Beside the event's own text, the thread's head needs review only if no one has dealt with it yet.
@@ -77,7 +82,7 @@ function causeOf(reason: Item["reason"], lane: string | null, { subject }: Facts
 }
 
 export function summarise(
-  { id, reason, version, lane, facts, unsent }: Item,
+  { id, reason, version, lane, facts, unsent, releasedBy }: Item,
   attention: Attention = "issue",
 ): ItemSummary {
   const [{ part, at }] = facts.texts;
@@ -90,7 +95,7 @@ export function summarise(
     attention,
     part,
     at,
-    cause: causeOf(reason, lane, facts) + (unsent?.approve ? "+" : ""),
+    cause: causeOf(reason, lane, facts) + (unsent?.approve ? "+" : "") + (releasedBy === null ? "c" : ""),
   };
 }
 

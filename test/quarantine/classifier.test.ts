@@ -214,6 +214,32 @@ test("a maintainer's request is no repeat of an order of its own that has yet to
   expect(desk.orders(thread).map(({ released_by }) => released_by)).toContain(null);
 });
 
+test.each(["before", "after"])("a request that is held %s its stopped order outlasts that", async (when) => {
+  await world.configure({ settings: SETTINGS.replace("[triage]", "[code]") });
+  const { call } = await connect();
+  const login = `asked-${when}`;
+  const { thread } = await holdItem({}, login);
+  const held = async () => (await call("list", { author: login })).items;
+  const edit = (body: string) =>
+    world.advance(2000).then(() => world.github.as(login).edit(thread, { body }));
+  const ask = () => desk.act(world.ada.label(thread, "agent:code"));
+  await desk.act(edit("Second."));
+  if (when === "before") await ask();
+  await desk.act(edit("Third."));
+  const { id } = (await held()).at(-1);
+  const clear = world.github.fail({ path: "/graphql" });
+  await desk.act(call("release", { id, lane: "code" }));
+  await desk.act(edit("Fourth."));
+  clear();
+  await world.advance(10_000);
+  if (when === "after") await ask();
+  expect(desk.orders(thread)).toEqual([]);
+  const results = [];
+  for (const each of await held()) results.push(await call("discard", { id: each.id, reason: "spam" }));
+  expect(await held()).toMatchObject([{ reason: "changed_during_review" }]);
+  expect(results.filter(({ result }) => result === "discarded")).toHaveLength(1);
+});
+
 test("a classifier without `no_tools: true` is refused at load", async () => {
   for (const attested of ["", "no_tools: false, "]) {
     await world.configure({
