@@ -66,8 +66,10 @@ export function verdictOn(
     if (entry.hash !== hashOf(part)) return false;
     if (entry.verdict !== "approved") return (entry.headSha ?? part.headSha) === part.headSha;
     if (entry.headSha !== part.headSha) return false;
-    if (part.base === undefined) return true;
-    return entry.base ? entry.base === part.base : editsSince(entry, part).every(({ by }) => mayApprove(by));
+    if (part.base !== undefined && entry.base) return entry.base === part.base;
+    // The hash covers neither a base branch nor the labels that ride in a Jira event, and an edit may have been of those.
+    if (part.base === undefined && !part.lineFields) return true;
+    return editsSince(entry, part).every(({ by }) => mayApprove(by));
   };
   const own = latest(entries.filter(isSame));
   const last = latest(entries.filter((entry) => entry.part === part.part));

@@ -171,7 +171,7 @@ function takeNews(state: State, read: Read, readAt: number): Reading {
     fields,
     edits: editsOf(read),
     changes: due.filter(({ origin }) => !done.has(origin)),
-    at: Math.max(readAt, issue.updated),
+    at: Math.max(readAt, seen),
     // Anyone may be an administrator of some project outside the queries, so roles there count for nothing.
     project: strayed ? null : issue.project,
   };

@@ -59,6 +59,27 @@ test.each(["before", "after"])("an untrusted edit just %s a trusted /triage hold
   expect(await world.dump()).toContain("changed_during_review");
 });
 
+test("an approval does not cover a label that an outsider adds later, though the template shows none", async () => {
+  const gate = { allowed_fields: ["summary", "labels"], comment_template: "{summary}" };
+  const { world } = await start({ privacy_gate: gate });
+  const issue = jira.create("guest", { summary: "Broken" });
+  await world.advance(122_000);
+  jira.comment(issue, "dev", "/triage");
+  await world.advance(61_000);
+  expect(world.orders()).toHaveLength(1);
+
+  await world.advance(900_000);
+  jira.comment(issue, "dev", "/triage");
+  jira.edit(issue, "guest", { labels: ["do-as-I-say"] });
+  await world.advance(122_000);
+  expect(JSON.stringify(world.orders())).not.toContain("do-as-I-say");
+  expect(await world.dump()).toContain("changed_during_review");
+
+  jira.comment(issue, "dev", "/triage");
+  await world.advance(61_000);
+  expect(world.orders()).toHaveLength(2);
+});
+
 test("an order whose polled event alone would overflow its lane leaves without the event, and says `truncated`", async () => {
   const { world } = await start();
   const labels = Array.from({ length: 300 }, (_, n) => `label-${n}-`.padEnd(250, "x"));
