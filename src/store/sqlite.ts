@@ -6,7 +6,7 @@ import { Kysely, SqliteDialect } from "kysely";
 import { LRUCache } from "lru-cache";
 import type { Engine, Session } from "./engine.ts";
 import { migrate } from "./migrations.ts";
-import { tendLog } from "./sqlite-log.ts";
+import { createCommitter } from "./sqlite-commit.ts";
 import type { Tables } from "./tables.ts";
 
 /** How long a write waits for another process to give up the lock. */
@@ -17,12 +17,12 @@ const PRAGMAS = [
   // For a new file. A delivery fills several pages, and each is written on its own.
   "page_size = 8192",
   "journal_mode = WAL",
-  // Each commit is flushed all the same, by `tendLog`.
+  // Each commit is flushed all the same, by `createCommitter`.
   "synchronous = NORMAL",
   // Expired text is overwritten, not just unlinked.
   "secure_delete = ON",
-  // In pages. Under steady writes, only the writer can copy the last few pages and so start the log anew.
-  "wal_autocheckpoint = 4000",
+  // In pages. A checkpoint stops the event loop, so it should be both rare and short.
+  "wal_autocheckpoint = 2000",
   "journal_size_limit = 67108864",
 ];
 
@@ -39,13 +39,13 @@ export function sqlite(path: string): Engine {
     },
   };
 
-  const log = tendLog(writer.prepare);
+  const committer = createCommitter(writer.prepare);
   const transact: Engine["transact"] = async (_tenants, run) => {
     // After a plain `begin`, a second process could take the lock between our reading and our writing.
     await whenFree(() => writer.prepare("begin immediate").run());
     try {
       const result = await run(session);
-      await log.commit();
+      await committer.commit();
       return result;
     } finally {
       // After a full disk SQLite has rolled back by itself.
@@ -56,7 +56,7 @@ export function sqlite(path: string): Engine {
   return {
     reader: { db: reader.db, flavour: "sqlite" },
     transact,
-    assertSound: log.assertSound,
+    assertSound: committer.assertSound,
     async migrate() {
       for (const pragma of PRAGMAS) await whenFree(() => writer.file.pragma(pragma));
       reader.file.pragma("query_only = ON");
@@ -64,7 +64,7 @@ export function sqlite(path: string): Engine {
       await transact([], ({ db }) => migrate(db, "sqlite"));
     },
     async close() {
-      await log.close();
+      await committer.close();
       // The last connection to close folds the log into the file, which only the writer may do.
       reader.file.close();
       writer.file.close();

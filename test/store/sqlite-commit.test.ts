@@ -4,7 +4,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { note } from "../../src/store/notes.ts";
 import { openStore } from "../../src/store/store.ts";
 import { createDatabase } from "../support/database.ts";
-import { until } from "../support/harness.ts";
 
 const text = note<string>("text");
 
@@ -44,14 +43,4 @@ test("after a failed flush no write succeeds, and the store says that it is not 
   await expect(write("second")).rejects.toThrow(lost);
   await expect(store.ping()).rejects.toThrow(lost);
   expect(await text.read(store.read("a"))).not.toBe("second");
-});
-
-test("a log that has grown is copied into the database without a further write, and stays bounded", async () => {
-  const { store, path, write } = await setUp();
-  const MB = 2 ** 20;
-  await write("x".repeat(5 * MB));
-  await until(() => statSync(path).size > 5 * MB);
-  for (let n = 0; n < 100; n++) await write(String(n % 10).repeat(MB));
-  expect(statSync(`${path}-wal`).size).toBeLessThan(50 * MB);
-  expect(await text.read(store.read("a"))).toBe("9".repeat(MB));
 });
