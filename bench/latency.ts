@@ -11,7 +11,7 @@ export const LABELS_PER_SECOND = 25;
 export function floodLatency({ rounds, seconds }: { rounds: number; seconds: number }) {
   return withAirlock({ github: { limits: false } }, async (airlock) => {
     const { post, close } = poster(airlock);
-    const times = { quiet: [] as number[], flood: [] as number[] };
+    const times = { quiet: [] as number[][], flood: [] as number[][] };
     for (let turn = 0; turn <= rounds; turn++) {
       for (const phase of ["flood", "quiet"] as const) {
         const labels = await prepareLabels(airlock, LABELS_PER_SECOND * seconds, post);
@@ -26,20 +26,26 @@ export function floodLatency({ rounds, seconds }: { rounds: number; seconds: num
           paced(flood, FLOOD_PER_SECOND, post),
           timeLabels(airlock, labels, post),
         ]);
-        if (turn > 0) times[phase].push(...taken);
+        if (turn > 0) times[phase].push(taken);
       }
     }
     await close();
-    const [quiet, flood] = [percentile(times.quiet, 0.99), percentile(times.flood, 0.99)];
-    const medians = {
-      quiet_p50_ms: round(percentile(times.quiet, 0.5)),
-      flood_p50_ms: round(percentile(times.flood, 0.5)),
-    };
+    const { quiet, flood } = times;
+    // One pause of the whole machine, on either side, would decide the p99 of all labels together.
+    const p99 = (all: number[][]) =>
+      percentile(
+        all.map((each) => percentile(each, 0.99)),
+        0.5,
+      );
+    const pooled = (all: number[][], share: number) => percentile(all.flat(), share);
     return {
-      flood_latency_ratio: round(flood / quiet),
-      quiet_p99_ms: round(quiet),
-      flood_p99_ms: round(flood),
-      ...medians,
+      flood_latency_ratio: round(p99(flood) / p99(quiet)),
+      flood_latency_pooled_ratio: round(pooled(flood, 0.99) / pooled(quiet, 0.99)),
+      quiet_p99_ms: round(p99(quiet)),
+      flood_p99_ms: round(p99(flood)),
+      quiet_p50_ms: round(pooled(quiet, 0.5)),
+      flood_p50_ms: round(pooled(flood, 0.5)),
+      flood_worst_ms: round(pooled(flood, 1)),
     };
   });
 }
