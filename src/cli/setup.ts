@@ -3,7 +3,7 @@ import { appendFileSync, chmodSync } from "node:fs";
 import type { Command } from "commander";
 import type { Environment } from "../config/operator.ts";
 import { describeError, Failure } from "../gate/errors.ts";
-import { GITHUB_PATH } from "../server/webhooks.ts";
+import { GITHUB_PATH } from "../sources/github.ts";
 import { registerApp } from "./setup/register-app.ts";
 import { parseAccount, parseAddress, parsePort } from "./shared/arguments.ts";
 import { readEnvironment } from "./shared/environment.ts";

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from "fastify";
 import type { Logger } from "pino";
 import { describeError } from "../gate/errors.ts";
-import { GITHUB_PATH } from "./webhooks.ts";
+import { GITHUB_PATH } from "../sources/github.ts";
 
 /** Feeds what is posted to a smee channel to the webhook route, which verifies it like any other request. */
 export async function listenToSmee(front: FastifyInstance, source: string, log: Logger) {

@@ -6,12 +6,11 @@ import { entry, fold } from "../gate/names.ts";
 import type { Accept } from "../intake/accept.ts";
 import { notePush } from "../intake/pushes.ts";
 import { receive } from "../intake/through-probot.ts";
+import { GITHUB_PATH } from "../sources/github.ts";
 import { parseBody, receiveHook } from "../sources/read-delivery.ts";
 import { header, signs, valuesOf } from "../sources/signature.ts";
 import type { Services } from "../tenants/services.ts";
 import { bodyOf, MB, Refusal } from "./front.ts";
-
-export const GITHUB_PATH = "/api/github/webhooks";
 
 type HookRoute = { Params: { owner: string; source: string } };
 

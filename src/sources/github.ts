@@ -2,6 +2,8 @@ import { readForge, type Shape, shapeOf } from "./forge.ts";
 import { issueMember } from "./issue-member.ts";
 import type { Source } from "./source.ts";
 
+export const GITHUB_PATH = "/api/github/webhooks";
+
 const SHAPES = {
   issues: { thread: "issue" },
   issue_comment: { thread: "issue", reply: "comment" },

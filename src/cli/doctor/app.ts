@@ -2,7 +2,7 @@ import type { Environment } from "../../config/operator.ts";
 import { describeError } from "../../gate/errors.ts";
 import { entry, fold } from "../../gate/names.ts";
 import { hasStatus } from "../../github/client.ts";
-import { GITHUB_PATH } from "../../server/webhooks.ts";
+import { GITHUB_PATH } from "../../sources/github.ts";
 import { actAsApp } from "../shared/app.ts";
 import { createClient, ifFound } from "../shared/github.ts";
 import { readManifest } from "../shared/package-files.ts";
