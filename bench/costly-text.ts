@@ -85,7 +85,7 @@ export async function textSizes() {
   }
 
   await withAirlock(UNLIMITED, async (airlock) => {
-    const { github, ada, outsider, receiver } = airlock;
+    const { github, ada, receiver } = airlock;
     async function cpuMs(work: () => Promise<unknown>) {
       const total = () => airlock.cpu().main + airlock.cpu().others;
       const before = total();
@@ -93,18 +93,18 @@ export async function textSizes() {
       return round((total() - before) / 1000);
     }
     let texts = 0;
-    // The first count warms the threads up.
-    for (const count of [100, 25, 50, 100]) {
+    // The first count warms the threads up. An issue shows only the comments that fit in its body.
+    for (const [turn, count] of [20, 2, 20].entries()) {
+      const outsider = github.as(`outsider-${turn}`);
       const issue = await outsider.openIssue(WIDGETS);
-      const shown = () => airlock.held().find(({ title }) => title.endsWith(issue.ref));
-      const text = () => [shown(), ...(shown()?.comments ?? [])].map((page) => page?.body).join();
+      const text = () => airlock.held().find(({ title }) => title.includes(issue.ref))?.body ?? "";
       results[`hold_and_show_ms_with_${count}_comments`] = await cpuMs(async () => {
-        await Promise.all(range(count - 1).map(() => outsider.comment(issue, costlyText(texts++, 1000))));
-        await until(() => text().split("`/release ").length > count, 90_000);
+        await Promise.all(range(count).map(() => outsider.comment(issue, costlyText(texts++, 1000))));
+        await until(() => text().split("`/release ").length > count + 1, 30_000);
       });
     }
-    for (const count of [200, 50, 100, 200]) {
-      github.build(() => void outsider.openIssue(WIDGETS));
+    for (const count of [200, 20, 200]) {
+      github.build(() => void airlock.outsider.openIssue(WIDGETS));
       const issue = github.repo(WIDGETS).threads.at(-1)!;
       github.build(() => range(count).forEach(() => void ada.comment(issue, costlyText(texts++, 1000))));
       results[`order_ms_with_${count}_comments`] = await cpuMs(() =>

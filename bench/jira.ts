@@ -61,13 +61,16 @@ async function poll(count: number, andAfter: boolean) {
     for (const [n, issue] of issues.entries()) site.edit(issue, by(n), { summary: `Build ${n} fails` });
     site.create(by(0), { summary: "canary-secured-0", security: "Staff" });
     let requests = 0;
+    const before = process.cpuUsage();
     const ms = await timed(async () => (requests = await cycle()));
+    const standInMs = process.cpuUsage(before).user / 1000;
     const found = (await world.rows("deliveries")).length;
     if (found !== count) throw new Error(`${found} of ${count} changes were found`);
     return {
       idle,
       requests,
       ms: round(ms),
+      standInMs: round(standInMs),
       // Until they leave the overlap, the changed issues' ids are listed again in each cycle.
       idleAfter: andAfter ? await cycle() : 0,
       canaries: new Set(site.sent().match(CANARY)).size,
@@ -79,12 +82,13 @@ async function poll(count: number, andAfter: boolean) {
 }
 
 export async function jira(quick: boolean) {
-  const { idle, requests, canaries, ms, idleAfter } = await poll(1000, !quick);
+  const { idle, requests, canaries, ms, standInMs, idleAfter } = await poll(1000, !quick);
   const goals = {
     jira_idle_requests: idle,
     jira_1000_requests: requests,
     jira_canaries: canaries,
     jira_1000_ms: ms,
+    jira_1000_stand_in_cpu_ms: standInMs,
   };
   if (quick) return goals;
   const large = await poll(10_000, false);
@@ -93,5 +97,6 @@ export async function jira(quick: boolean) {
     jira_idle_requests_just_after: idleAfter,
     jira_10000_requests: large.requests,
     jira_10000_ms: large.ms,
+    jira_10000_stand_in_cpu_ms: large.standInMs,
   };
 }

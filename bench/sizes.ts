@@ -102,7 +102,7 @@ export async function stores() {
     ...(POSTGRES ? [["postgres", { postgres: POSTGRES }] as [string, WorldOptions]] : []),
   ];
   for (const [name, options] of kinds) {
-    await withAirlock(options, async (airlock) => {
+    await withAirlock({ ...UNLIMITED, ...options }, async (airlock) => {
       results[`routed_per_second_on_${name}`] = await routedRate(airlock, 2000);
       results[`held_per_second_on_${name}`] = await rate(airlock.url, () =>
         openings(airlock.github, 4000, "outsiders"),
