@@ -12,14 +12,14 @@ export function insertOrder(tx: Transaction, request: OrderRequest, config: stri
   return tx.insert("orders", [{ state: "waiting", ...row }], SKIP_KNOWN);
 }
 
-const orderBy = (column: "id" | "run") =>
+const findBy = (column: "id" | "run") =>
   Scope.prepare((scope, value: string) =>
     scope
       .select("orders")
       .select(["id", "thread", "lane", "state", "data", "progress"])
       .where(column, "=", value),
   );
-const [byId, byRun] = [orderBy("id"), orderBy("run")];
+const [byId, byRun] = [findBy("id"), findBy("run")];
 
 /** `request` is null once the order has stopped waiting. */
 export async function findOrder(scope: Scope, which: { id: string } | { run: string }) {

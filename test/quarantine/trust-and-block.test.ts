@@ -1,13 +1,11 @@
 import { CONFIG, RECIPE, WIDGETS, type World } from "../support/harness.ts";
 import { type Desk, SETTLED, shareWorld } from "./desk.ts";
+import { TEAM, TRUST, withRules } from "./team.ts";
 
 let world: World;
 let desk: Desk;
-const TRUST = 'github:\n  trusted_actors: { logins: [ada, linus, "labeler[bot]"], contributors: [grace] }\n';
-const BASE = { files: { "trust.yml": TRUST }, github: { users: ["grace", "linus", "labeler[bot]"] } };
-shareWorld(BASE, (...given) => ([world, desk] = given));
+shareWorld(TEAM, (...given) => ([world, desk] = given));
 
-const withRules = (rules: string) => world.configure({ files: { ...BASE.files, "rules.yml": rules } });
 const FAULTY = RECIPE.replace(
   "rules:\n",
   'rules:\n  - { id: broken, expr: \'.payload.issue.title == "boom" and error("no")\', action: { drop: true } }\n',
@@ -42,7 +40,7 @@ test("block discards, and once its pull request is merged nothing more is held",
 });
 
 test("trust is refused for a rule_fault item, which a release sends once the rule is mended", async () => {
-  await withRules(FAULTY);
+  await withRules(world, FAULTY);
   const thread = await desk.hold({ title: "boom" }, "unlucky");
   await desk.act(world.ada.label(thread, "agent:code"));
   await world.advance(SETTLED);
@@ -54,7 +52,7 @@ test("trust is refused for a rule_fault item, which a release sends once the rul
   expect(desk.replies(thread)).toContain("still held, because the rule `broken` failed");
   expect([proposal("Trust unlucky"), desk.orders(thread)]).toEqual([[], []]);
 
-  await withRules(RECIPE);
+  await withRules(world, RECIPE);
   await desk.give(thread, "airlock:release");
   expect(desk.orders(thread)).toMatchObject([{ lane: "code", released_by: "human:ada" }]);
 });

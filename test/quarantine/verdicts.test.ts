@@ -1,13 +1,10 @@
 import { DESK, RECIPE, WIDGETS, type World } from "../support/harness.ts";
 import { type Desk, SETTLED, shareWorld } from "./desk.ts";
+import { TEAM, withRules } from "./team.ts";
 
 let world: World;
 let desk: Desk;
-const TRUST = 'github:\n  trusted_actors: { logins: [ada, linus, "labeler[bot]"], contributors: [grace] }\n';
-const BASE = { files: { "trust.yml": TRUST }, github: { users: ["grace", "linus", "labeler[bot]"] } };
-shareWorld(BASE, (...given) => ([world, desk] = given));
-
-const withRules = (rules: string) => world.configure({ files: { ...BASE.files, "rules.yml": rules } });
+shareWorld(TEAM, (...given) => ([world, desk] = given));
 
 describe("airlock:release with the shipped recipe", () => {
   const released = { lane: "triage", released_by: "human:ada", author_trusted: false };
@@ -97,14 +94,14 @@ describe("a verdict", () => {
   });
 
   test("leaves an item held if the rules do not route it, says why, and can be given again", async () => {
-    await withRules("params: {}\nrules: []\ndefault_action: { drop: true }\n");
+    await withRules(world, "params: {}\nrules: []\ndefault_action: { drop: true }\n");
     const thread = await desk.hold();
     await desk.give(thread, "airlock:release");
     expect(desk.replies(thread)).toContain(
       "still held, because no rule matches, and the default action drops it",
     );
     expect(desk.orders(thread)).toEqual([]);
-    await withRules(RECIPE);
+    await withRules(world, RECIPE);
     await desk.give(thread, "airlock:release");
     expect(desk.orders(thread)).toHaveLength(1);
   });
